@@ -1,0 +1,231 @@
+"""Frozen, described settings. Validation, flags, forms, JSON Schema and docs all read these declarations."""
+
+import types
+import typing
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from os import PathLike
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, dataclass_transform
+
+from rowmill.errors import RecipeError, RowmillError, near_match, quoted, raise_all
+
+# The role of a text tells forms what to offer and the engine what to check.
+Column = Annotated[str, "column"]
+NewColumn = Annotated[str, "new column"]
+SortKey = Annotated[str, "sort key"]
+Formula = Annotated[str, "formula"]
+Pattern = Annotated[str, "pattern"]
+Separator = Annotated[str, "separator"]
+FilePath = Annotated[str, "file"]
+TableName = Annotated[str, "table"]
+
+REQUIRED: Any = object()
+_NEVER_EMPTY = {"column", "new column", "sort key", "formula", "pattern", "separator", "file", "table"}
+_TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+class Shape(NamedTuple):
+    """What a value looks like. `item` is the shape inside a list or mapping; `model` is a nested declaration."""
+
+    kind: Literal["text", "integer", "boolean", "choice", "list", "mapping", "model"]
+    role: str = ""
+    choices: tuple[str, ...] = ()
+    item: "Shape | None" = None
+    model: "type[Declared] | None" = None
+
+
+class Param(NamedTuple):
+    name: str  # as written in a recipe; the attribute has a trailing underscore where that is a Python keyword
+    attribute: str
+    shape: Shape
+    help: str
+    default: Any
+    minimum: int | None
+    maximum: int | None
+    read: Callable[[Any], Any] | None
+    spellings: tuple[Shape, ...]
+
+    @property
+    def required(self) -> bool:
+        return self.default is REQUIRED
+
+
+def param(
+    help: str,
+    *,
+    default: Any = REQUIRED,
+    minimum: int | None = None,
+    maximum: int | None = None,
+    read: Callable[[Any], Any] | None = None,
+    spellings: tuple[Shape, ...] = (),
+) -> Any:
+    """Declare a parameter. `read` turns the other `spellings` that it accepts into the declared type."""
+    return Param("", "", Shape("text"), help, default, minimum, maximum, read, spellings)
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(param,))
+class _Model:
+    pass
+
+
+class Declared(_Model):
+    """A frozen set of typed parameters. Values may come as text, as they do from a recipe or a command line."""
+
+    params: ClassVar[dict[str, Param]] = {}
+
+    def __init_subclass__(cls) -> None:
+        own = {}
+        for attribute, value in vars(cls).items():
+            if isinstance(value, Param):
+                name = attribute.rstrip("_")
+                own[name] = value._replace(name=name, attribute=attribute, shape=_shape(cls.__annotations__[attribute]))
+        inherited = {name: p for base in cls.__bases__ for name, p in getattr(base, "params", {}).items()}
+        cls.params = own | {name: p for name, p in inherited.items() if name not in own}
+
+    def __init__(self, /, **values: Any) -> None:
+        given = {key.rstrip("_") if key.rstrip("_") in self.params else key: value for key, value in values.items()}
+        faults: list[RowmillError] = [
+            RecipeError(f"There is no parameter {quoted(key)}.", near_match(key, self.params), path=(key,))
+            for key in given
+            if key not in self.params
+        ]
+        for name, declared in self.params.items():
+            try:
+                vars(self)[declared.attribute] = _value(declared, given.get(name))
+            except RowmillError as fault:
+                # A misspelt key is one mistake, not two.
+                if name in given or not any(other.fix == f"Did you mean {quoted(name)}?" for other in faults):
+                    faults.append(fault.under(name))
+        raise_all(faults)
+        self.validate()
+
+    def validate(self) -> None:
+        """Raise RecipeError for what the types cannot say, such as two parameters that exclude each other."""
+
+    @classmethod
+    def from_data(cls, data: Any) -> Self:
+        if isinstance(data, cls):
+            return data
+        if data is not None and not isinstance(data, Mapping):
+            first = next(iter(cls.params))
+            raise RecipeError(f"Expected parameters by name, not {quoted(data)}.", f"Write them as {{{first}: ...}}.")
+        return cls(**{str(key): value for key, value in (data or {}).items()})
+
+    def to_data(self) -> dict[str, Any]:
+        """The parameters that differ from their defaults, as plain data."""
+        values = {name: getattr(self, p.attribute) for name, p in self.params.items()}
+        return {name: _plain(value) for name, value in values.items() if value != self.params[name].default}
+
+    def replace(self, **changes: Any) -> Self:
+        return self.from_data(self.to_data() | changes)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"{type(self).__name__} is frozen; use .replace({name}=...)")
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def __repr__(self) -> str:
+        shown = (f"{self.params[name].attribute}={value!r}" for name, value in self.to_data().items())
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def _shape(annotation: Any) -> Shape:
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin in (typing.Union, types.UnionType):
+        return _shape(arguments[0])
+    if origin is Annotated:
+        return Shape("text", role=arguments[1])
+    if origin is Literal:
+        return Shape("choice", choices=arguments)
+    if origin in (list, dict):
+        return Shape("list" if origin is list else "mapping", item=_shape(arguments[-1]))
+    if issubclass(annotation, Declared):
+        return Shape("model", model=annotation)
+    return {str: Shape("text"), int: Shape("integer"), bool: Shape("boolean")}[annotation]
+
+
+def _value(declared: Param, given: Any) -> Any:
+    if given is None:
+        if declared.required:
+            raise RecipeError(f"The parameter {quoted(declared.name)} is missing.", f"Add it. {declared.help}")
+        return declared.default.copy() if isinstance(declared.default, list | dict) else declared.default
+    value = typed(declared.shape, declared.read(given) if declared.read else given, declared.name)
+    if declared.required and value in ([], {}):
+        raise RecipeError(f"{quoted(declared.name)} is empty.", f"Give at least one. {declared.help}")
+    if declared.minimum is not None and value < declared.minimum:
+        raise RecipeError(f"{quoted(declared.name)} is {value}.", f"Use {declared.minimum} or more.")
+    if declared.maximum is not None and value > declared.maximum:
+        raise RecipeError(f"{quoted(declared.name)} is {value}.", f"Use {declared.maximum} or less.")
+    return value
+
+
+def typed(shape: Shape, value: Any, name: str) -> Any:
+    """Give a value the type that its shape asks for."""
+    if shape.model:
+        return shape.model.from_data(value)
+    if shape.item is None:
+        return _scalar(shape, value, name)
+    if shape.kind == "list":
+        items = dict(enumerate(value if isinstance(value, list | tuple) else [value]))
+    elif isinstance(value, Mapping):
+        items = {_scalar(Shape("text"), key, name): item for key, item in value.items()}
+    else:
+        raise RecipeError(f"{quoted(name)} takes pairs, not {quoted(value)}.", f"Write {name}: {{key: value}}.")
+    faults = []
+    for key, item in items.items():
+        try:
+            items[key] = typed(shape.item, item, name)
+        except RowmillError as fault:
+            faults.append(fault.under(key))
+    raise_all(faults)
+    return list(items.values()) if shape.kind == "list" else items
+
+
+def _scalar(shape: Shape, value: Any, name: str) -> Any:
+    if isinstance(value, Mapping | list | tuple):
+        raise RecipeError(
+            f"{quoted(name)} takes one value, not a {'mapping' if isinstance(value, Mapping) else 'list'}.",
+            "If it is text that starts with { or [, put it in quotes.",
+        )
+    text = _text(value)
+    word = text.strip().lower()
+    if shape.kind == "text":
+        if not text and shape.role in _NEVER_EMPTY:
+            raise RecipeError(f"{quoted(name)} is empty.", 'Give it a value; put a space, "," or "|" in quotes.')
+        return text
+    if shape.kind == "boolean":
+        if word not in _TRUTH:
+            raise RecipeError(f"{quoted(name)} is {quoted(text)}.", "Write true or false.")
+        return _TRUTH[word]
+    if shape.kind == "choice":
+        if word not in shape.choices:
+            raise RecipeError(f"{quoted(name)} cannot be {quoted(text)}.", near_match(word, shape.choices))
+        return word
+    digits = word[1:] if word[:1] in "+-" else word
+    if not (digits.isascii() and digits.isdigit() and len(digits) <= 15):
+        raise RecipeError(f"{quoted(name)} is {quoted(text)}.", "Write a whole number.")
+    return int(word)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return format(Decimal(repr(value)), "f")
+    if isinstance(value, PathLike):
+        return str(value.__fspath__())
+    return "" if value is None else str(value)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Declared):
+        return value.to_data()
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return value

@@ -1,0 +1,52 @@
+"""Finding a column by the name that a user typed, and making header cells into column names."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from rowmill.errors import RecipeError, listed, near_match, quoted
+
+
+def fold(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+def find_named(wanted: str, names: Sequence[str]) -> str | None:
+    """By exact name, then ignoring case and surrounding spaces."""
+    if wanted in names:
+        return wanted
+    alike = [name for name in names if fold(name) == fold(wanted)]
+    if len(alike) > 1:
+        raise RecipeError(f"{quoted(wanted)} could be any of the columns {listed(alike)}.", "Write the exact name.")
+    return alike[0] if alike else None
+
+
+def find_column(wanted: str, names: Sequence[str]) -> str | None:
+    """By name, then by position (0 first, -1 last)."""
+    found = find_named(wanted, names)
+    if found is None and re.fullmatch(r"-?[0-9]{1,9}", wanted.strip()) and -len(names) <= int(wanted) < len(names):
+        return names[int(wanted)]
+    return found
+
+
+def require_column(wanted: str, names: Sequence[str]) -> str:
+    found = find_column(wanted, names)
+    if found is None:
+        raise RecipeError(f"There is no column {quoted(wanted)}.", near_match(wanted, names))
+    return found
+
+
+def header_names(cells: Sequence[str | None]) -> list[str]:
+    """Trimmed and unique: a repeat gets the first free `_2`, `_3`; an empty cell is `column_N`."""
+    trimmed = [(cell or "").strip() for cell in cells]
+    written, used = set(trimmed), set[str]()
+    last_number: dict[str, int] = {}
+    names = []
+    for position, cell in enumerate(trimmed, 1):
+        name = stem = cell or f"column_{position}"
+        while name in used or (name != cell and name in written):
+            last_number[stem] = last_number.get(stem, 1) + 1
+            name = f"{stem}_{last_number[stem]}"
+        used.add(name)
+        names.append(name)
+    return names

@@ -1,0 +1,1 @@
+"""What text means: numbers, dates and patterns, each written once."""

@@ -1,0 +1,55 @@
+"""How cells are held in a frame, and how any cell is written as text."""
+
+import polars as pl
+
+PLACES = 18
+WHOLE_DIGITS = 38 - PLACES
+NUMBER = pl.Decimal(38, PLACES)
+
+# Every row carries its input's number and its record number there, in one UInt64 column.
+ORIGIN = "origin"
+RECORDS_PER_INPUT = 1 << 40
+
+# Plans count and check rows as they pass, so Polars must not move filters or stop early.
+PLAN_FLAGS = pl.QueryOptFlags(predicate_pushdown=False, slice_pushdown=False, comm_subexpr_elim=False)
+
+
+def slot(position: int) -> str:
+    """The frame's name for a column. Users' names stay out of Polars, which reads `*` and `^a$` as patterns."""
+    return f"c{position}"
+
+
+def blank_to_null(text: pl.Expr) -> pl.Expr:
+    return text.replace("", None)
+
+
+def as_text(cell: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """Numbers in their shortest plain form, dates as ISO 8601, nested values as JSON."""
+    if dtype == pl.String:
+        return cell
+    if dtype == NUMBER:
+        return cell.cast(pl.String).str.strip_chars_end("0").str.strip_suffix(".")
+    if dtype.is_float():
+        return cell.map_batches(_float_text, pl.String, is_elementwise=True)
+    if isinstance(dtype, pl.Datetime):
+        return cell.dt.to_string("%Y-%m-%dT%H:%M:%S%.f" + ("%:z" if dtype.time_zone else ""))
+    if dtype == pl.Time:
+        return cell.dt.to_string("%H:%M:%S%.f")
+    if dtype == pl.Duration:
+        return cell.dt.to_string("iso")
+    if dtype == pl.Binary:
+        return cell.bin.encode("hex")
+    if dtype.is_nested():
+        wrapped = pl.struct(v=cell).struct.json_encode()
+        return pl.when(cell.is_not_null()).then(wrapped.str.strip_prefix('{"v":').str.strip_suffix("}"))
+    return cell.cast(pl.String)
+
+
+def _float_text(floats: pl.Series) -> pl.Series:
+    text = floats.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    with_exponent = text.filter(text.str.contains("e", literal=True)).unique()
+    if with_exponent.is_empty():
+        return text
+    from decimal import Decimal
+
+    return text.replace(with_exponent, [format(Decimal(value), "f") for value in with_exponent])
