@@ -1,0 +1,195 @@
+"""Places that take bytes. Each is written under another name first, and gets its content in one move."""
+
+import os
+import re
+import stat
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from rowmill import buckets
+from rowmill.errors import RecipeError, RowmillError, quoted
+from rowmill.write.failures import cannot_write, writing
+from rowmill.write.result import Scratch
+
+Target = str | Path | None
+
+_DESCRIPTORS = {"/dev/stdout": 1, "/dev/stderr": 2}
+_MOST_LINKS = 40
+
+
+class Destination(ABC):
+    """`identity` is equal for two names of the same thing, and None for what any number of outputs may share."""
+
+    name: str
+    identity: Hashable
+    is_folder = False
+    _staged: Path | None = None
+
+    @abstractmethod
+    def check(self) -> None:
+        """Refuse what can be seen to fail."""
+
+    def create(self, scratch: Scratch) -> IO[bytes]:
+        self._staged = scratch.new_path()
+        return self._staged.open("xb")
+
+    @abstractmethod
+    def deliver(self) -> None:
+        """Put what was written to `create`'s file in its place."""
+
+    def forget(self) -> None:
+        if self._staged:
+            self._staged.unlink(missing_ok=True)
+
+
+class File(Destination):
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._path = Path(os.path.realpath(os.path.expanduser(name)))
+        self.identity = file_identity(self._path) or os.path.normcase(self._path)
+        self.is_folder = name.endswith(("/", os.sep)) or os.path.isdir(self._path)
+
+    def check(self) -> None:
+        folder = self._path if self.is_folder else self._path.parent
+        if not os.path.isdir(folder):
+            raise RecipeError(
+                cannot_write(self.name, f"the folder {quoted(folder)} does not exist"),
+                "Create it, or correct the path.",
+            )
+        if not os.access(folder, os.W_OK | os.X_OK):
+            raise RecipeError(
+                cannot_write(self.name, f"the folder {quoted(folder)} is read-only"),
+                "Change its permissions, or write somewhere else.",
+            )
+        if self.is_folder or not (earlier := self._earlier()):
+            return
+        # A move would replace a read-only file, and the administrator may write to any, so look at its mode too.
+        if not (earlier.st_mode & 0o222 and os.access(self._path, os.W_OK)):
+            raise RecipeError(
+                cannot_write(self.name, "the file is read-only"), "Change its permissions, or choose another name."
+            )
+        for lock in (f"~${self._path.name}", f".~lock.{self._path.name}#"):
+            if os.path.exists(folder / lock):
+                raise RecipeError(
+                    cannot_write(self.name, "it is open in Excel or another spreadsheet, which has locked it"),
+                    f"Close it there. If it is not open anywhere, delete the lock file {quoted(lock)} beside it.",
+                )
+
+    def create(self, scratch: Scratch) -> IO[bytes]:
+        earlier = self._earlier()
+        self._staged = self._path.with_name(f".rowmill-{os.urandom(8).hex()}.tmp")
+        mode = 0o600 if earlier else 0o666
+        file = open(self._staged, "xb", opener=lambda path, flags: os.open(path, flags, mode))  # noqa: SIM115
+        if earlier and sys.platform != "win32":
+            # Only the administrator can give a file away, and some disks have no owners or modes.
+            for owner, group in ((-1, earlier.st_gid), (earlier.st_uid, -1)):
+                with suppress(OSError):
+                    os.fchown(file.fileno(), owner, group)
+            with suppress(OSError):
+                os.fchmod(file.fileno(), stat.S_IMODE(earlier.st_mode))
+        return file
+
+    def deliver(self) -> None:
+        assert self._staged
+        with writing(self.name):
+            os.replace(self._staged, self._path)
+
+    def _earlier(self) -> os.stat_result | None:
+        with writing(self.name), suppress(FileNotFoundError):
+            return self._path.stat()
+        return None
+
+
+class Stream(Destination):
+    """Standard output, another open descriptor, a device or a named pipe: written to, and never replaced."""
+
+    def __init__(self, name: str, descriptor: int | None) -> None:
+        self.name = name
+        self.descriptor = descriptor
+        # The shell may have pointed the descriptor at an input, or at another output.
+        self.identity = None if name == os.devnull else file_identity(descriptor or name) or descriptor or name
+
+    def check(self) -> None:
+        if self.descriptor is None and not os.access(self.name, os.W_OK):
+            raise RecipeError(cannot_write(self.name, "it is read-only"), "Write somewhere else.")
+        if self.descriptor is not None:
+            with writing(self.name):
+                os.fstat(self.descriptor)
+
+    def deliver(self) -> None:
+        import shutil
+
+        assert self._staged
+        with writing(self.name), self._staged.open("rb") as staged:
+            if self.descriptor != 1:
+                with open(self.descriptor or self.name, "wb", closefd=self.descriptor is None) as stream:
+                    shutil.copyfileobj(staged, stream)
+            elif hasattr(sys.stdout, "buffer"):
+                sys.stdout.flush()
+                shutil.copyfileobj(staged, sys.stdout.buffer, 1 << 20)
+                sys.stdout.buffer.flush()
+            else:  # a notebook, or redirect_stdout
+                sys.stdout.write(staged.read().decode(errors="replace"))
+
+
+class BucketFile(Destination):
+    def __init__(self, url: str) -> None:
+        self.name = self.identity = url
+        self.is_folder = url.endswith("/") or "/" not in url.partition("://")[2]
+
+    def check(self) -> None:
+        buckets.check_url(self.name)
+
+    def deliver(self) -> None:
+        assert self._staged
+        buckets.upload(self._staged, self.name)
+
+
+def destination_of(target: Target) -> Destination:
+    name = "-" if target is None else str(target)
+    if name == "-":
+        return Stream("standard output", 1)
+    if not name or "\0" in name:
+        raise RecipeError(f"The output cannot be named {quoted(name)}.", "Give a file name, or - for standard output.")
+    if buckets.is_bucket(name):
+        return BucketFile(name)
+    if scheme := re.match(r"([A-Za-z][\w+.-]+)://", name):
+        raise unknown_scheme(scheme[1])
+    if descriptor := _descriptor(name):
+        return Stream(name, descriptor)
+    if os.path.exists(name) and not (os.path.isfile(name) or os.path.isdir(name)):
+        return Stream(name, None)
+    return File(name)
+
+
+def unknown_scheme(scheme: str) -> RowmillError:
+    return RecipeError(
+        f"Cannot write a file to a {scheme}:// address.",
+        "Use a path, or s3://, gs:// or az://. Tables can also go to sqlite:// and postgresql://.",
+    )
+
+
+def file_identity(file: str | Path | int) -> tuple[int, int] | None:
+    """The same for every name of a regular file: links, and other letter cases where the disk ignores case."""
+    try:
+        status = os.stat(file)
+    except (OSError, ValueError):
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+def _descriptor(name: str) -> int | None:
+    """The open descriptor that a name stands for. Following /dev/stdout to its end would lose that."""
+    path = os.path.abspath(name)
+    for _ in range(_MOST_LINKS):
+        folder, number = os.path.split(path)
+        if folder in ("/dev/fd", "/proc/self/fd") and number.isdecimal():
+            return int(number)
+        if path in _DESCRIPTORS or not os.path.islink(path):
+            break
+        path = os.path.normpath(os.path.join(folder, os.readlink(path)))
+    return _DESCRIPTORS.get(path)

@@ -1,0 +1,199 @@
+"""All the outputs of a run. None is put in place until every one is whole."""
+
+import os
+from collections.abc import Collection, Hashable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Self
+
+from rowmill.databases import is_database
+from rowmill.errors import RecipeError
+from rowmill.write.destinations import BucketFile, Destination, File, Stream, Target, destination_of, file_identity
+from rowmill.write.failures import cannot_write, running, writing
+from rowmill.write.formats import TEXT_FORMATS, format_of, text_writer, write_file
+from rowmill.write.options import OutputOptions
+from rowmill.write.result import Result, Scratch
+
+if TYPE_CHECKING:
+    from rowmill.write.database import Load
+
+
+class Outputs:
+    """Stage each output, then commit. Leaving the block removes whatever was not committed."""
+
+    def __init__(self, scratch: Path, protected: Collection[str | Path]) -> None:
+        self._scratch = Scratch(scratch)
+        self._protected = {_identity(str(name)) for name in protected}
+        self._checked: set[Hashable] = set()
+        self._claimed: set[Hashable] = set()
+        self._staged: list[Destination] = []
+        self._loads: list[Load] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.discard()
+
+    def check(self, target: Target, options: OutputOptions | None = None) -> None:
+        """Refuse early what can be known before running. Call it once for each output; a report has no options."""
+        if options is not None and is_database(target):
+            self._load(str(target), options).check()
+            return
+        destination = destination_of(target)
+        if options is None or not _is_several(_format(destination, options), options):
+            self._claim(destination, self._checked)
+        else:
+            destination_of(_folder(destination)).check()
+        if isinstance(destination, BucketFile):
+            from rowmill.buckets import check_bucket
+
+            check_bucket(destination.name)
+
+    def stage(self, target: Target, tables: dict[str, Result], options: OutputOptions) -> None:
+        """Run each table once. `tables` is keyed by sheet name, or has the one key "main"."""
+        if is_database(target):
+            load = self._load(str(target), options)
+            load.stage(tables, self._scratch)
+            self._loads.append(load)
+            return
+        destination = destination_of(target)
+        format = _format(destination, options)
+        files = [(destination, tables)]
+        if _is_several(format, options):
+            from rowmill.write.split import sibling_files
+
+            siblings = sibling_files(destination, format, tables, options, self._scratch)
+            files = [(destination_of(name), share) for name, share in siblings]
+        for each, _ in files:
+            self._claim(each, self._claimed)
+        for each, share in files:
+            with self._open(each) as file:
+                write_file(file, format, share, options, self._scratch)
+
+    def stage_text(self, target: Target, text: str) -> None:
+        destination = destination_of(target)
+        self._claim(destination, self._claimed)
+        with self._open(destination) as file:
+            file.write(text.encode(errors="backslashreplace"))
+
+    def stage_parts(self, target: Target, names: list[str], parts: list[Path], options: OutputOptions) -> None:
+        """Join what `write_part` wrote, giving the same bytes as `stage`."""
+        import shutil
+
+        destination = destination_of(target)
+        head = text_writer(_format(destination, options), options).head(names)
+        self._claim(destination, self._claimed)
+        with self._open(destination) as file:
+            file.write(head)
+            for path in parts:
+                with path.open("rb") as part:
+                    shutil.copyfileobj(part, file, 1 << 20)
+
+    def discard(self) -> None:
+        """Forget all that is staged."""
+        while self._staged:
+            self._staged[-1].forget()
+            self._staged.pop()
+        self._loads.clear()
+        self._checked.clear()
+        self._claimed.clear()
+        self._scratch.clear()
+
+    def commit(self) -> list[str]:
+        """Put everything in place, what is likeliest to fail first, and give the names written."""
+        for destination in self._staged:
+            destination.check()  # a workbook may have been opened during the run
+        names = [name for load in self._loads for name in load.commit()]
+        closed_pipe = None
+        for kind in (BucketFile, Stream, File):
+            for destination in self._staged:
+                try:
+                    if isinstance(destination, kind):
+                        destination.deliver()
+                except BrokenPipeError as closed:
+                    closed_pipe = closed  # `| head` has all it wants, and the rejects are still due
+        names += [destination.name for destination in self._staged]
+        self.discard()
+        if closed_pipe:
+            raise closed_pipe
+        return names
+
+    def _claim(self, destination: Destination, taken: set[Hashable]) -> None:
+        if destination.is_folder:
+            raise RecipeError(cannot_write(destination.name, "it is a folder"), "Add a file name, such as clean.csv.")
+        if destination.identity in self._protected:
+            raise RecipeError(
+                cannot_write(destination.name, "it is an input of this run, and would be overwritten"),
+                "Choose another name for the output.",
+            )
+        if destination.identity in taken:
+            raise RecipeError(
+                cannot_write(destination.name, "two outputs of this run go to the same place"),
+                "Give each output a name of its own.",
+            )
+        destination.check()
+        if destination.identity is not None:
+            taken.add(destination.identity)
+
+    @contextmanager
+    def _open(self, destination: Destination) -> Iterator[IO[bytes]]:
+        self._staged.append(destination)
+        beside = isinstance(destination, File)
+        name = destination.name if beside else self._scratch.folder
+        try:
+            with writing(name):
+                file = destination.create(self._scratch)
+            with running(name, temporary=not beside), file:
+                yield file
+        except BaseException:
+            destination.forget()
+            self._staged.remove(destination)
+            raise
+
+    def _load(self, url: str, options: OutputOptions) -> "Load":
+        from rowmill.write.database import Load
+
+        return Load(url, options, self._protected)
+
+
+def _identity(location: str) -> Hashable:
+    return file_identity(os.path.expanduser(location)) or (
+        location if "://" in location else os.path.realpath(location)
+    )
+
+
+def _is_several(format: str, options: OutputOptions) -> bool:
+    return bool(options.split_by or (options.sheets and format != "xlsx"))
+
+
+def _folder(destination: Destination) -> str:
+    return destination.name if destination.is_folder else (os.path.dirname(destination.name) or ".") + "/"
+
+
+def _format(destination: Destination, options: OutputOptions) -> str:
+    """The output's format, once its settings are known to suit it."""
+    format = format_of(destination, options)
+    if format in TEXT_FORMATS:
+        text_writer(format, options)
+    elif isinstance(destination, Stream) and destination.descriptor and os.isatty(destination.descriptor):
+        raise RecipeError(f"A terminal cannot show {format}.", f"Name a file with -o, such as -o clean.{format}.")
+    if format == "xlsx":
+        from rowmill.write.xlsx.limits import check_settings
+
+        check_settings(options)
+    if isinstance(destination, Stream):
+        if _is_several(format, options):
+            setting = "split_by" if options.split_by else "sheets"
+            raise RecipeError(
+                f"{setting} writes several files, so it cannot write to {destination.name}.",
+                "Name a file with -o, such as -o clean.csv; the files are named after it.",
+                path=("output", setting),
+            )
+    elif options.if_exists in ("append", "merge"):
+        raise RecipeError(
+            cannot_write(destination.name, f"if_exists: {options.if_exists} is for databases, and a file is replaced"),
+            "Write to a sqlite:// or postgresql:// address, or leave the setting out.",
+            path=("output", "if_exists"),
+        )
+    return format

@@ -1,0 +1,55 @@
+"""A table that is ready to be written."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from rowmill.values.cells import PLAN_FLAGS, slot
+from rowmill.write.failures import running
+
+# The arguments with which every sink runs a result's plan.
+RUN: dict[str, Any] = {"engine": "streaming", "optimizations": PLAN_FLAGS}
+
+
+class Result(NamedTuple):
+    """The frame's columns are `slot(0)`, `slot(1)`, ... It counts rows as it runs, so it is run exactly once."""
+
+    names: list[str]
+    frame: pl.LazyFrame
+    point_columns: frozenset[str] = frozenset()  # text columns that are known to use a decimal point
+
+    def cells(self) -> list[tuple[pl.Expr, pl.DataType]]:
+        """Each column with its type, in the order of `names`."""
+        schema = self.frame.collect_schema()
+        return [(pl.col(slot(position)), schema[slot(position)]) for position in range(len(self.names))]
+
+
+class Scratch:
+    """Working files in a folder that belongs to the run."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._paths: list[Path] = []
+
+    def new_path(self) -> Path:
+        self._paths.append(self.folder / f"output-{os.urandom(8).hex()}")
+        return self._paths[-1]
+
+    def spool(self, frame: pl.LazyFrame) -> pl.LazyFrame:
+        """Run a plan, and give one that can be run again and again."""
+        path = self.new_path()
+        with running(self.folder, temporary=True):
+            frame.sink_ipc(path, **RUN)
+        return pl.scan_ipc(path, glob=False)
+
+    def clear(self) -> None:
+        while self._paths:
+            path = self._paths.pop()
+            if path.is_dir():
+                import shutil
+
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
