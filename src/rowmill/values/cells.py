@@ -14,6 +14,13 @@ RECORDS_PER_INPUT = 1 << 40
 PLAN_FLAGS = pl.QueryOptFlags(predicate_pushdown=False, slice_pushdown=False, comm_subexpr_elim=False)
 
 
+class CellFault(Exception):
+    """Raised by a column function for one of its values. The plan finds the row that holds it."""
+
+    def __init__(self, value: object, cause: str, fix: str) -> None:
+        self.value, self.cause, self.fix = value, cause, fix
+
+
 def slot(position: int) -> str:
     """The frame's name for a column. Users' names stay out of Polars, which reads `*` and `^a$` as patterns."""
     return f"c{position}"

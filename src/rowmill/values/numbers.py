@@ -1,0 +1,166 @@
+"""Numbers as reports print them."""
+
+import re
+from decimal import Decimal
+from functools import cache
+from typing import Literal
+
+import polars as pl
+
+from rowmill.values.cells import NUMBER, PLACES
+
+Mark = Literal[".", ","]
+MARKS: tuple[Mark, Mark] = (".", ",")
+EMPTY_WORDS = ("", "-", "--", "---", "–", "—", "n/a", "N/A", "n/A", "N/a")
+
+# A closed list: were any three letters a currency, the keys `mb4` and `TOP10` would be numbers.
+_CODES = (
+    "AED ARS AUD BDT BGN BHD BOB BRL CAD CHF CLP CNY COP CRC CZK DKK DOP DZD EGP EUR GBP GEL GHS GTQ HKD HRK HUF IDR "
+    "ILS INR ISK JOD JPY KES KRW KWD KZT LKR MAD MXN MYR NGN NOK NZD OMR PEN PHP PKR PLN PYG QAR RMB RON RSD RUB SAR "
+    "SEK SGD THB TND TRY TWD TZS UAH USD UYU VND XAF XOF ZAR"
+)
+_ABBREVIATIONS = "Rs Rp RM SFr Fr Dkr Nkr Skr kr Kr zł Kč Ft lei kn TL руб грн лв дин euros euro Euro eur usd gbp 円 元 원"
+_SIGNS = "$€£¥￥₹₽₺₩₪₫₴₦₱฿"
+_CURRENCY = "|".join(
+    [
+        f"(?:US|AU|CA|NZ|HK|SG|MX|NT|CN|JP|A|C|R|S)?[{_SIGNS}]",
+        *_CODES.split(),
+        f"(?:{'|'.join(_ABBREVIATIONS.split())})\\.?",
+    ]
+)
+_SPACES = " \u00a0\u202f\u2009"
+_GROUPERS = _SPACES + "'’"
+_COMMON_SIGNS = "$€£"
+_COULD_BE_NUMBER = f"^[^0-9]{{0,12}}[0-9][0-9.,{_GROUPERS}eE+-]*[^0-9]{{0,12}}$"
+
+
+def other_mark(mark: Mark) -> Mark:
+    return "," if mark == "." else "."
+
+
+@cache
+def _grammar(mark: Mark) -> str:
+    """Python and Polars read this pattern alike."""
+    point, comma, gap = f"[{mark}]", f"[{other_mark(mark)}]", f"[{_SPACES}]*"
+    whole = "|".join(
+        [
+            "[0-9]+",
+            f"[1-9][0-9]{{0,2}}(?:{comma}[0-9]{{3}})+",
+            f"[1-9][0-9]{{0,2}}(?:[{_GROUPERS}][0-9]{{3}})+",
+            *(["[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"] if mark == "." else []),  # Indian lakhs and crores
+        ]
+    )
+    body = f"(?:(?:{whole})(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][+-]?[0-9]{{1,3}})?"
+    money, sign, unit = f"[{_COMMON_SIGNS}]{gap}", f"[-+−–]{gap}", f"(?:{gap}[{_COMMON_SIGNS}%])?"
+    forms = [
+        f"(?:{sign})?(?:(?:{money})?{body}{unit}|%{gap}{body})",
+        f"{money}{sign}{body}",
+        f"(?:{money})?\\({gap}(?:{money})?{body}{unit}{gap}\\)",
+        f"\\({body}\\){unit}",
+        f"(?:{money})?{body}-",
+    ]
+    return f"^(?:{'|'.join(forms)})$"
+
+
+def _plain_spelling(mark: Mark) -> dict[str, str]:
+    dropped = dict.fromkeys(other_mark(mark) + _GROUPERS + _COMMON_SIGNS + "%)", "")
+    return dropped | dict.fromkeys("(−–", "-") | ({",": "."} if mark == "," else {})
+
+
+def _with_common_signs(text: pl.Series) -> pl.Series:
+    return text.str.strip_chars().str.replace_all(_CURRENCY, "$$")
+
+
+def _parse_spelt(text: pl.Series, mark: Mark) -> pl.Series:
+    plain = text.str.replace_many(_plain_spelling(mark))
+    if plain.str.ends_with("-").any():
+        plain = plain.str.replace("^(.+)-$", "-${1}")
+    numbers = plain.cast(NUMBER, strict=False)
+    percent = text.str.contains("%", literal=True)
+    if percent.any():
+        numbers = (numbers / pl.Series([100]).cast(NUMBER)).zip_with(percent, numbers)
+    return numbers.set(~text.str.contains(_grammar(mark)), None)
+
+
+def parse_numbers(text: pl.Series, decimal: Mark) -> pl.Series:
+    """Null where a cell is empty or unreadable. Each pass takes on only what the cheaper one before it left."""
+    direct = text if decimal == "." else text.str.replace_many({",": ".", ".": ","})
+    numbers = direct.cast(NUMBER, strict=False)
+    if numbers.null_count() == text.null_count():
+        return numbers
+    left = numbers.is_null() & text.str.contains(_COULD_BE_NUMBER)
+    for prepare in (pl.Series.clone, _with_common_signs):
+        if not left.any():
+            break
+        where = left.arg_true()
+        numbers = numbers.scatter(where, _parse_spelt(prepare(text.gather(where)), decimal))
+        left &= numbers.is_null()
+    return numbers
+
+
+def is_empty_number(text: pl.Expr) -> pl.Expr:
+    return text.str.strip_chars().is_in(EMPTY_WORDS).fill_null(True)
+
+
+def has_mark(text: pl.Series) -> pl.Series:
+    return text.str.contains("[.,]")
+
+
+def decimal_marks(text: pl.Series) -> set[str]:
+    """The marks that the values prove: `2,5` proves a comma and `1,234,567` a point, but `1.234` neither."""
+    marked = text.filter(has_mark(text))
+    point, comma = (parse_numbers(marked, mark).is_not_null() for mark in MARKS)
+    return {mark for mark, proof in ((".", point & ~comma), (",", comma & ~point)) if proof.any()}
+
+
+def written_places(text: pl.Series, decimal: Mark) -> pl.Series:
+    """The decimal places that each number is written with, trailing zeros included."""
+    fraction = text.str.splitn(decimal, 2).struct.field("field_1")
+    if not fraction.str.contains("[^0-9]").any() and not text.str.contains("[^0-9.,-]").any():
+        return fraction.str.len_bytes().cast(pl.Int64).fill_null(0)
+    digits = _with_common_signs(text).str.extract(f"[{decimal}]([0-9]+)(?:[^0-9eE]|$)").str.len_bytes()
+    return digits.cast(pl.Int64).fill_null(0) + 2 * text.str.contains("%", literal=True).cast(pl.Int64).fill_null(0)
+
+
+def needed_places(numbers: pl.Series, at_least: int) -> pl.Series:
+    """The fewest decimal places that hold each number exactly."""
+    places = pl.repeat(at_least, len(numbers), dtype=pl.Int64, eager=True)
+    for tried in range(at_least, PLACES):
+        longer = (numbers.round(tried) != numbers).fill_null(False)
+        if not longer.any():
+            break
+        places += longer.cast(pl.Int64)
+    return places
+
+
+def count_overlong(text: pl.Series) -> int:
+    """How many cells have more decimal places than arithmetic keeps."""
+    longest = text.str.len_bytes().max()
+    if not isinstance(longest, int) or longest <= PLACES:
+        return 0
+    return int(text.str.contains(f"[.,][0-9]{{{PLACES},}}[1-9]|[.,][0-9]{{14,}}[eE]-").sum())
+
+
+def read_number(text: str, decimal: Mark) -> Decimal | None:
+    """One cell, by the same grammar as `parse_numbers`."""
+    text = text.strip()
+    if text.isascii() and text.isdigit():
+        return Decimal(text)
+    if not re.match(_COULD_BE_NUMBER, text):
+        return None
+    if re.search(f"[^0-9.,%() {_COMMON_SIGNS}-]", text):
+        text = re.sub(_CURRENCY, "$", text)
+    if not re.match(_grammar(decimal), text):
+        return None
+    plain = text.translate(str.maketrans(_plain_spelling(decimal)))
+    number = Decimal("-" + plain[:-1] if plain.endswith("-") else plain)
+    return number.scaleb(-2) if "%" in text else number
+
+
+def looks_like_number(text: str) -> bool:
+    return is_plain_number(text) or any(read_number(text, mark) is not None for mark in MARKS)
+
+
+def is_plain_number(text: str) -> bool:
+    """Whether text is a number as a recipe writes it: `-12.50`."""
+    return re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text) is not None
