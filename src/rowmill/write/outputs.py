@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Self
 
-from rowmill.databases import is_database
+from rowmill.buckets import check_bucket
+from rowmill.databases import database_at, is_database
 from rowmill.errors import RecipeError
 from rowmill.write.destinations import BucketFile, Destination, File, Stream, Target, destination_of, file_identity
 from rowmill.write.failures import cannot_write, running, writing
@@ -15,7 +16,7 @@ from rowmill.write.options import OutputOptions
 from rowmill.write.result import Result, Scratch
 
 if TYPE_CHECKING:
-    from rowmill.write.database import Load
+    from rowmill.write.database.load import Load
 
 
 class Outputs:
@@ -38,7 +39,7 @@ class Outputs:
     def check(self, target: Target, options: OutputOptions | None = None) -> None:
         """Refuse early what can be known before running. Call it once for each output; a report has no options."""
         if options is not None and is_database(target):
-            self._load(str(target), options).check()
+            self._load(str(target), options, self._checked).check()
             return
         destination = destination_of(target)
         if options is None or not _is_several(_format(destination, options), options):
@@ -46,14 +47,12 @@ class Outputs:
         else:
             destination_of(_folder(destination)).check()
         if isinstance(destination, BucketFile):
-            from rowmill.buckets import check_bucket
-
             check_bucket(destination.name)
 
     def stage(self, target: Target, tables: dict[str, Result], options: OutputOptions) -> None:
         """Run each table once. `tables` is keyed by sheet name, or has the one key "main"."""
         if is_database(target):
-            load = self._load(str(target), options)
+            load = self._load(str(target), options, self._claimed)
             load.stage(tables, self._scratch)
             self._loads.append(load)
             return
@@ -119,10 +118,10 @@ class Outputs:
             raise closed_pipe
         return names
 
-    def _claim(self, destination: Destination, taken: set[Hashable]) -> None:
+    def _claim(self, destination: Destination, taken: set[Hashable], *, replacing: bool = True) -> None:
         if destination.is_folder:
             raise RecipeError(cannot_write(destination.name, "it is a folder"), "Add a file name, such as clean.csv.")
-        if destination.identity in self._protected:
+        if replacing and destination.identity in self._protected:
             raise RecipeError(
                 cannot_write(destination.name, "it is an input of this run, and would be overwritten"),
                 "Choose another name for the output.",
@@ -151,13 +150,18 @@ class Outputs:
             self._staged.remove(destination)
             raise
 
-    def _load(self, url: str, options: OutputOptions) -> "Load":
-        from rowmill.write.database import Load
+    def _load(self, url: str, options: OutputOptions, taken: set[Hashable]) -> "Load":
+        from rowmill.write.database.load import Load
 
-        return Load(url, options, self._protected)
+        load = Load(url, options, self._protected)
+        if load.file:
+            self._claim(load.file, taken, replacing=False)  # another table in it may be the input
+        return load
 
 
 def _identity(location: str) -> Hashable:
+    if is_database(location):
+        location = database_at(location).location
     return file_identity(os.path.expanduser(location)) or (
         location if "://" in location else os.path.realpath(location)
     )

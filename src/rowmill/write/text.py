@@ -64,7 +64,7 @@ class Delimited:
         }
 
     def _encoded(self, batch: pl.DataFrame, names: list[str], rows_before: int | None) -> bytes:
-        text = batch.write_csv(**self._dialect(len(names)))
+        text: str = batch.write_csv(**self._dialect(len(names)))
         if self._holds(text):
             return text.encode(self._encoding)
         row, name, value = next(

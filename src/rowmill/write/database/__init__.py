@@ -1,0 +1,1 @@
+"""Loading tables into SQLite and PostgreSQL."""

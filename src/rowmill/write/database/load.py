@@ -1,0 +1,105 @@
+"""One output's load: spooled when it is staged, and sent in one transaction when the run commits."""
+
+import os
+from collections.abc import Collection, Hashable, Iterator
+from contextlib import contextmanager
+
+from rowmill.databases import check_name, database_at, driver, table_location, table_parts, transaction
+from rowmill.errors import RecipeError, quoted
+from rowmill.names import require_column
+from rowmill.write.database.postgres import PostgresTable
+from rowmill.write.database.sqlite import SqliteTable
+from rowmill.write.database.table import Table
+from rowmill.write.destinations import File
+from rowmill.write.options import OutputOptions
+from rowmill.write.result import Result, Scratch
+
+
+class Load:
+    def __init__(self, url: str, options: OutputOptions, protected: Collection[Hashable]) -> None:
+        self._database = database_at(url)
+        self._options = options
+        self._results: dict[str, Result] = {}
+        self.file = File(self._database.location) if self._database.is_sqlite else None
+        _check_settings(options)
+        driver(self._database)
+        self._tables = {sheet: f"{options.table}_{sheet}" for sheet in options.sheets} or {"main": str(options.table)}
+        for name in self._tables.values():
+            table_parts(self._database, name)
+            if table_location(url, name) in protected:
+                raise RecipeError(
+                    f"The table {quoted(name)} is an input of this run, and would be overwritten.",
+                    "Load into another table.",
+                )
+        if self._database.is_sqlite:
+            SqliteTable.check_distinct("table", list(self._tables.values()))
+
+    def check(self) -> None:
+        """Connect and look at the tables, so that a wrong password or a taken name costs no run."""
+        if not self._is_new_file():
+            with self._open_tables() as tables:
+                for table in tables.values():
+                    table.existing_columns(self._options.if_exists)
+
+    def stage(self, tables: dict[str, Result], scratch: Scratch) -> None:
+        for sheet, result in tables.items():
+            for name in result.names:
+                check_name(self._database, "column", name)
+            if self._database.is_sqlite:
+                SqliteTable.check_distinct("column", result.names)
+            self._key(result)
+            self._results[sheet] = result._replace(frame=scratch.spool(result.frame))
+
+    def commit(self) -> list[str]:
+        new_file = self._is_new_file()
+        try:
+            with self._open_tables(commit=True) as tables:
+                for sheet, result in self._results.items():
+                    tables[sheet].load(result, self._options.if_exists, self._key(result))
+        except BaseException:
+            if new_file and os.path.isfile(self._database.location) and not os.path.getsize(self._database.location):
+                os.unlink(self._database.location)
+            raise
+        return [f"{self._database.name}, table {name}" for name in self._tables.values()]
+
+    @contextmanager
+    def _open_tables(self, *, commit: bool = False) -> Iterator[dict[str, Table]]:
+        kind = SqliteTable if self._database.is_sqlite else PostgresTable
+        with transaction(self._database, "load into") as cursor:
+            if self._database.is_sqlite:
+                SqliteTable.begin(cursor, writing=commit)
+            yield {sheet: kind(cursor, *table_parts(self._database, name)) for sheet, name in self._tables.items()}
+            if commit:
+                cursor.connection.commit()
+
+    def _is_new_file(self) -> bool:
+        return self._database.is_sqlite and not os.path.exists(self._database.location)
+
+    def _key(self, result: Result) -> list[int]:
+        try:
+            return sorted({result.names.index(require_column(name, result.names)) for name in self._options.key})
+        except RecipeError as fault:
+            raise fault.under("output", "key") from None
+
+
+def _check_settings(options: OutputOptions) -> None:
+    if not options.table:
+        raise RecipeError("A database output needs a table's name.", "Add --table NAME, or table under output.")
+    if options.split_by:
+        raise RecipeError(
+            "split_by writes files, so it cannot write to a database.",
+            "Leave it out; the column is in the table.",
+            path=("output", "split_by"),
+        )
+    if options.if_exists == "merge" and not options.key:
+        raise RecipeError(
+            "A merge needs the columns that identify a row.",
+            "Add --key COLUMN for each, or key under output.",
+            path=("output", "if_exists"),
+        )
+    if options.key and options.if_exists == "append":
+        raise RecipeError(
+            "An append takes no notice of the key, so rows that are loaded twice would be doubled.",
+            "Use --if-exists merge, or leave the key out.",
+            path=("output", "key"),
+        )

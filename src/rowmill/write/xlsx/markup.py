@@ -1,0 +1,117 @@
+"""Cells and their styles as SpreadsheetML."""
+
+import re
+
+import polars as pl
+
+from rowmill.write.figures import fits_float
+from rowmill.write.xlsx.columns import HAS_DIGIT, Column, day
+
+DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
+MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+HEADER_STYLE = 1
+GENERAL_WIDTH = 11  # Excel's General format rounds a longer number, or shows it as 1.23457E+11
+
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
+_NOT_IN_XML = {chr(code): f"_x{code:04X}_" for code in (*range(32), 0xFFFE, 0xFFFF) if chr(code) not in "\t\n\r"}
+_OPEN_TEXT = '<t xml:space="preserve">'
+_DAYS_BEFORE_1970 = 25569
+_MOST_PLACES = 30
+_DATE_FORMATS = {10: "yyyy-mm-dd", 16: "yyyy-mm-dd hh:mm", 19: "yyyy-mm-dd hh:mm:ss"}  # by the text's length
+_FIRST_OWN_FORMAT = 164
+
+
+class Styles:
+    """Style 0 is plain, style 1 is the header's, and each later one has a number format."""
+
+    def __init__(self) -> None:
+        self._codes: list[str] = []
+
+    def attribute(self, code: str) -> str:
+        if code not in self._codes:
+            self._codes.append(code)
+        return f' s="{self._codes.index(code) + 2}"'
+
+    def xml(self) -> str:
+        codes = list(enumerate(self._codes, _FIRST_OWN_FORMAT))
+        formats = "".join(f'<numFmt numFmtId="{number}" formatCode="{attribute(code)}"/>' for number, code in codes)
+        font = '<sz val="11"/><name val="Calibri"/><family val="2"/></font>'
+        style = '<xf numFmtId="{}" fontId="{}" fillId="0" borderId="0"{}/>'
+        styles = [style.format(0, 0, ' xfId="0"'), style.format(0, 1, ' xfId="0" applyFont="1"')]
+        styles += [style.format(number, 0, ' xfId="0" applyNumberFormat="1"') for number, _ in codes]
+        return (
+            f'{DECLARATION}<styleSheet xmlns="{MAIN}">'
+            + (f'<numFmts count="{len(codes)}">{formats}</numFmts>' if codes else "")
+            + f'<fonts count="2"><font>{font}<font><b/>{font}</fonts>'
+            '<fills count="2"><fill><patternFill patternType="none"/></fill>'
+            '<fill><patternFill patternType="gray125"/></fill></fills>'
+            '<borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>'
+            f'<cellStyleXfs count="1">{style.format(0, 0, "")}</cellStyleXfs>'
+            f'<cellXfs count="{len(styles)}">{"".join(styles)}</cellXfs>'
+            '<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>'
+        )
+
+
+def attribute(text: str) -> str:
+    text = re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", text)
+    return text.translate(str.maketrans(_ENTITIES | _NOT_IN_XML | {'"': "&quot;"}))
+
+
+def letters(position: int) -> str:
+    """A for 0, AA for 26."""
+    return (letters(position // 26 - 1) if position >= 26 else "") + chr(ord("A") + position % 26)
+
+
+def cell(text: pl.Expr, column: Column, code: str | None, styles: Styles) -> list[pl.Expr]:
+    """The pieces of a cell that follow its address. `code` is the format that the user chose."""
+    chosen = styles.attribute(code) if code else None
+    if column.kind == "text" or code == "@":
+        return text_cell(text, chosen or "", needs_care=column.needs_care)
+    if column.kind == "boolean":
+        return [pl.lit(' t="b"><v>'), (text == "true").cast(pl.UInt8), pl.lit("</v></c>")]
+    value, style = (text, _number_style) if column.kind == "number" else (_serial(text), _date_style)
+    figure = [pl.lit(chosen) if chosen else style(text, styles), pl.lit("><v>"), value, pl.lit("</v></c>")]
+    if not column.has_words:
+        return figure
+    word = text_cell(text, "", needs_care=column.needs_care)
+    return [pl.when(text.str.contains(HAS_DIGIT)).then(pl.concat_str(figure)).otherwise(pl.concat_str(word))]
+
+
+def text_cell(text: pl.Expr, style: str, *, needs_care: bool) -> list[pl.Expr]:
+    start = f'{style} t="inlineStr"><is>'
+    if not needs_care:
+        return [pl.lit(f"{start}<t>"), text, pl.lit("</t></is></c>")]
+    # Excel reads _x000D_ as a character, and not every reader undoes its escape for that. All of them join runs of
+    # text, so such a cell is cut into runs after each underscore that could start one.
+    escaped = text.str.replace_many(_ENTITIES)
+    runs = escaped.str.replace_all("_(x[0-9A-Fa-f]{4})", f"_</t></r><r>{_OPEN_TEXT}${{1}}")
+    content = (
+        pl.when(runs == escaped)
+        .then(pl.concat_str(pl.lit(_OPEN_TEXT), escaped, pl.lit("</t>")))
+        .otherwise(pl.concat_str(pl.lit(f"<r>{_OPEN_TEXT}"), runs, pl.lit("</t></r>")))
+    )
+    return [pl.lit(start), content.str.replace_many(_NOT_IN_XML), pl.lit("</is></c>")]
+
+
+def _number_style(text: pl.Expr, styles: Styles) -> pl.Expr:
+    """Show 12.50 and 123456789012 as they were written, which General would not."""
+    length = text.str.len_bytes().cast(pl.Int64)
+    places = (length - 1 - text.str.find(".", literal=True)).fill_null(0)
+    shown_wrong = ((places > 0) & text.str.ends_with("0")) | ((length > GENERAL_WIDTH) & fits_float(text))
+    by_places = {count: styles.attribute(f"{0:.{count}f}") for count in range(_MOST_PLACES + 1)}
+    return pl.when(shown_wrong).then(places).replace_strict(by_places, default="")
+
+
+def _date_style(text: pl.Expr, styles: Styles) -> pl.Expr:
+    by_length = {length: styles.attribute(code) for length, code in _DATE_FORMATS.items()}
+    return text.str.len_bytes().replace_strict(by_length, default=styles.attribute("yyyy-mm-dd hh:mm:ss.000"))
+
+
+def _serial(text: pl.Expr) -> pl.Expr:
+    """Days since the end of 1899, with the time as a fraction."""
+
+    def part(start: int, length: int) -> pl.Expr:
+        return text.str.slice(start, length).cast(pl.Float64, strict=False).fill_null(0)
+
+    seconds = part(11, 2) * 3600 + part(14, 2) * 60 + part(17, 6)
+    return (day(text).cast(pl.Int32) + _DAYS_BEFORE_1970 + seconds / 86400).cast(pl.String).str.strip_suffix(".0")

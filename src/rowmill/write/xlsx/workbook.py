@@ -1,0 +1,156 @@
+"""The parts of a workbook, streamed into its zip archive. Nothing in it depends on the clock."""
+
+import zipfile
+from typing import IO
+
+import polars as pl
+
+from rowmill.errors import RecipeError, near_match, quoted
+from rowmill.names import find_column
+from rowmill.values.cells import as_text, slot
+from rowmill.write.options import OutputOptions
+from rowmill.write.result import Result, Scratch
+from rowmill.write.xlsx import limits, markup
+from rowmill.write.xlsx.columns import Column, survey
+from rowmill.write.xlsx.markup import DECLARATION, MAIN, Styles
+
+_PACKAGE = "http://schemas.openxmlformats.org/package/2006"
+_RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+_CONTENT = "application/vnd.openxmlformats-officedocument.spreadsheetml"
+_NARROWEST, _WIDEST = 8, 60
+_CELLS_AT_ONCE = 200_000
+_MOST_MARKUP_PER_CELL, _MOST_MARKUP_PER_BYTE = 120, 8
+
+
+def write_workbook(file: IO[bytes], tables: dict[str, Result], options: OutputOptions, scratch: Scratch) -> None:
+    sheets = tables if options.sheets else {"Sheet1": tables["main"]}
+    _check_formats(options.formats, [table.names for table in sheets.values()])
+    styles = Styles()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, xml in _index(list(sheets)).items():
+            with archive.open(name, "w") as part:
+                part.write((DECLARATION + xml).encode())
+        for number, (name, table) in enumerate(sheets.items(), 1):
+            sheet = _Sheet(name, table, options.formats, scratch)
+            # Some readers refuse Zip64, so it is used only where it may be needed.
+            large = sheet.most_bytes() > zipfile.ZIP64_LIMIT
+            with archive.open(f"xl/worksheets/sheet{number}.xml", "w", force_zip64=large) as part:
+                sheet.write(part, styles, selected=number == 1)
+        with archive.open("xl/styles.xml", "w") as part:
+            part.write(styles.xml().encode())
+
+
+class _Sheet:
+    def __init__(self, name: str, table: Result, formats: dict[str, str], scratch: Scratch) -> None:
+        limits.check_columns(name, len(table.names))
+        cells = table.cells()
+        self._names = table.names
+        self._texts = scratch.spool(table.frame.select(as_text(*cell).alias(slot(n)) for n, cell in enumerate(cells)))
+        self._rows: int = self._texts.select(pl.len()).collect().item()
+        limits.check_rows(name, self._rows)
+        points = [name in table.point_columns for name in table.names]
+        self._columns = survey(self._texts, [dtype for _, dtype in cells], points)
+        for position, (heading, column) in enumerate(zip(table.names, self._columns, strict=True)):
+            if len(heading) * 2 > limits.LONGEST_CELL:
+                limits.check_lengths(heading, pl.LazyFrame({"heading": [heading]}))
+            if column.longest * 2 > limits.LONGEST_CELL:
+                limits.check_lengths(heading, self._texts.select(slot(position)))
+        codes = {find_column(wanted, table.names): code for wanted, code in formats.items()}
+        self._codes = [codes.get(heading) for heading in table.names]
+
+    def most_bytes(self) -> int:
+        text = sum(column.size * (_MOST_MARKUP_PER_BYTE if column.needs_care else 1) for column in self._columns)
+        return text + (self._rows + 1) * len(self._columns) * _MOST_MARKUP_PER_CELL
+
+    def write(self, part: IO[bytes], styles: Styles, *, selected: bool) -> None:
+        part.write(self._opening(selected).encode())
+        row = pl.col("row")
+        cells = [
+            pl.when(pl.col(slot(position)).is_not_null()).then(
+                pl.concat_str(
+                    pl.lit(f'<c r="{markup.letters(position)}'),
+                    row,
+                    pl.lit('"'),
+                    *markup.cell(pl.col(slot(position)), column, code, styles),
+                )
+            )
+            for position, (column, code) in enumerate(zip(self._columns, self._codes, strict=True))
+        ]
+        line = pl.concat_str(pl.lit('<row r="'), row, pl.lit('">'), *cells, pl.lit("</row>"), ignore_nulls=True)
+        lines = self._texts.with_row_index("row", 2).with_columns(row.cast(pl.String)).select(line.cast(pl.Binary))
+
+        def write(batch: pl.DataFrame) -> None:
+            part.write(b"".join(batch.to_series().to_list()))
+
+        lines.sink_batches(write, chunk_size=max(1, _CELLS_AT_ONCE // len(cells)), engine="streaming")
+        part.write(b"</sheetData></worksheet>")
+
+    def _opening(self, selected: bool) -> str:
+        widths = "".join(
+            f'<col min="{number}" max="{number}" width="{_width(*about)}" customWidth="1"/>'
+            for number, about in enumerate(zip(self._names, self._columns, self._codes, strict=True), 1)
+        )
+        heading = markup.text_cell(pl.col("name"), f' s="{markup.HEADER_STYLE}"', needs_care=True)
+        headings = pl.DataFrame({"name": self._names}).select(pl.concat_str(heading)).to_series()
+        header = "".join(f'<c r="{markup.letters(position)}1"{cell}' for position, cell in enumerate(headings))
+        return (
+            f'{DECLARATION}<worksheet xmlns="{MAIN}">'
+            f'<dimension ref="A1:{markup.letters(len(self._names) - 1)}{self._rows + 1}"/>'
+            f'<sheetViews><sheetView tabSelected="{selected:d}" workbookViewId="0">'
+            '<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/>'
+            '<selection pane="bottomLeft"/></sheetView></sheetViews>'
+            f'<cols>{widths}</cols><sheetData><row r="1">{header}</row>'
+        )
+
+
+def _width(name: str, column: Column, code: str | None) -> int:
+    """Wide enough that no figure shows as ####."""
+    longest = column.longest
+    if column.kind == "number":
+        longest = min(longest, max(column.whole_digits + 4, 17))
+        if code:
+            longest = column.whole_digits * 4 // 3 + len(code.partition(";")[0]) + 1
+    elif column.kind == "date" and code:
+        longest = len(code) + 5 * (code.count("mmmm") + code.count("dddd"))
+    return min(max(longest, len(name) + 1, _NARROWEST), _WIDEST) + 2
+
+
+def _check_formats(formats: dict[str, str], headers: list[list[str]]) -> None:
+    for wanted in formats:
+        if all(find_column(wanted, names) is None for names in headers):
+            raise RecipeError(
+                f"There is no column {quoted(wanted)} to format.",
+                near_match(wanted, [name for names in headers for name in names]),
+                path=("output", "formats", wanted),
+            )
+
+
+def _index(sheets: list[str]) -> dict[str, str]:
+    """The parts that say what else is in the archive."""
+    kinds = {f"worksheets/sheet{number}.xml": "worksheet" for number in range(1, len(sheets) + 1)}
+    kinds["styles.xml"] = "styles"
+    types = "".join(
+        f'<Override PartName="/xl/{part}" ContentType="{_CONTENT}.{kind}+xml"/>'
+        for part, kind in {"workbook.xml": "sheet.main", **kinds}.items()
+    )
+    tabs = "".join(
+        f'<sheet name="{markup.attribute(name)}" sheetId="{number}" r:id="rId{number}"/>'
+        for number, name in enumerate(sheets, 1)
+    )
+    return {
+        "[Content_Types].xml": f'<Types xmlns="{_PACKAGE}/content-types">'
+        '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
+        f'<Default Extension="xml" ContentType="application/xml"/>{types}</Types>',
+        "_rels/.rels": _relations({"xl/workbook.xml": "officeDocument"}),
+        "xl/workbook.xml": f'<workbook xmlns="{MAIN}" xmlns:r="{_RELATIONS}">'
+        f"<workbookPr/><bookViews><workbookView/></bookViews><sheets>{tabs}</sheets></workbook>",
+        "xl/_rels/workbook.xml.rels": _relations(kinds),
+    }
+
+
+def _relations(kinds: dict[str, str]) -> str:
+    links = "".join(
+        f'<Relationship Id="rId{number}" Type="{_RELATIONS}/{kind}" Target="{part}"/>'
+        for number, (part, kind) in enumerate(kinds.items(), 1)
+    )
+    return f'<Relationships xmlns="{_PACKAGE}/relationships">{links}</Relationships>'
