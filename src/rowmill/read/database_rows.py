@@ -40,8 +40,6 @@ class Rows(NamedTuple):
 
 
 def fetch(database: Database, options: InputOptions, scratch: Path) -> Rows:
-    if options.from_table and options.query:
-        raise RecipeError("A database input takes a table or a query, not both.", "Leave out --from-table or --query.")
     return (_from_sqlite if database.is_sqlite else _from_postgres)(database, options, scratch)
 
 

@@ -29,8 +29,7 @@ class Destination(ABC):
     is_folder = False
     _staged: Path | None = None
 
-    @abstractmethod
-    def check(self) -> None:
+    def check(self) -> None:  # noqa: B027
         """Refuse what can be seen to fail."""
 
     def create(self, scratch: Scratch) -> IO[bytes]:
@@ -111,7 +110,8 @@ class Stream(Destination):
         self.name = name
         self.descriptor = descriptor
         # The shell may have pointed the descriptor at an input, or at another output.
-        self.identity = None if name == os.devnull else file_identity(descriptor or name) or descriptor or name
+        is_null = descriptor is None and os.path.realpath(name) == os.devnull
+        self.identity = None if is_null else file_identity(descriptor or name) or descriptor or name
 
     def check(self) -> None:
         if self.descriptor is None and not os.access(self.name, os.W_OK):
@@ -138,11 +138,9 @@ class Stream(Destination):
 
 class BucketFile(Destination):
     def __init__(self, url: str) -> None:
+        buckets.check_url(url)
         self.name = self.identity = url
         self.is_folder = url.endswith("/") or "/" not in url.partition("://")[2]
-
-    def check(self) -> None:
-        buckets.check_url(self.name)
 
     def deliver(self) -> None:
         assert self._staged
