@@ -96,7 +96,7 @@ def driver(database: Database) -> Any:
 
 
 @contextmanager
-def transaction(database: Database, doing: str) -> Iterator[Any]:
+def transaction(database: Database, doing: str, fix: str) -> Iterator[Any]:
     """An ADBC cursor. What is not committed through its `connection` is rolled back."""
     module = driver(database)
     if database.is_sqlite:
@@ -109,8 +109,8 @@ def transaction(database: Database, doing: str) -> Iterator[Any]:
     try:
         connection = module.connect(location)
     except module.Error as problem:
-        fix = "Check that the server is running, and the address. The password can be in PGPASSWORD or ~/.pgpass."
-        raise failure(f"connect to {database.name}", problem, "" if database.is_sqlite else fix) from None
+        hint = "Check that the server is running, and the address. The password can be in PGPASSWORD or ~/.pgpass."
+        raise failure(f"connect to {database.name}", problem, "" if database.is_sqlite else hint) from None
     try:
         with connection, connection.cursor() as cursor:
             if not database.is_sqlite:
@@ -118,11 +118,14 @@ def transaction(database: Database, doing: str) -> Iterator[Any]:
                     cursor.execute(f"SET LOCAL {setting}")
             yield cursor
     except module.Error as problem:
-        raise failure(f"{doing} {database.name}", problem, "Nothing in the database was changed.") from None
+        raise failure(f"{doing} {database.name}", problem, fix) from None
 
 
 def failure(doing: str, problem: Exception, fix: str) -> RowmillError:
     """The database's own words, without the driver's wrapping and our SQL."""
-    words = re.split(r"\s*(?:Query was:|query was:|LINE \d+:|SQLSTATE:)", str(problem))[0]
-    words = re.sub(r"(?s)^.*?(?:ERROR|FATAL): +|^[A-Z_]+: (?:\[\w+\] )?(?:Failed to connect: )?", "", words, count=1)
-    return RowmillError(printable(f"Cannot {doing}: {' '.join(words.split()).rstrip('. ')}."), fix)
+    words = re.sub(
+        r"(?s)^.*?(?:ERROR|FATAL): +|^[A-Z_]+: (?:\[\w+\] )?(?:[Ff]ailed to [\w ]+: )?", "", str(problem), count=1
+    )
+    words = re.split(r"\s(?:[Qq]uery(?: was)?|LINE \d+|SQLSTATE):|\sIs the server running", words)[0]
+    lines = [" ".join(line.split()).rstrip(". ") for line in words.splitlines()]
+    return RowmillError(printable(f"Cannot {doing}: {'. '.join(filter(None, lines))}."), fix)

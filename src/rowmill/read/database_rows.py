@@ -44,7 +44,7 @@ def fetch(database: Database, options: InputOptions, scratch: Path) -> Rows:
 
 
 def _from_postgres(database: Database, options: InputOptions, scratch: Path) -> Rows:
-    with transaction(database, "read") as cursor:
+    with transaction(database, "read", _QUERY_FIX if options.query else "") as cursor:
         cursor.execute("SET TRANSACTION READ ONLY")
         if options.query:
             query = re.sub(r";\s*(?:--[^\n]*+\s*)*$", "", options.query)

@@ -56,12 +56,12 @@ class File(Destination):
         folder = self._path if self.is_folder else self._path.parent
         if not os.path.isdir(folder):
             raise RecipeError(
-                cannot_write(self.name, f"the folder {quoted(folder)} does not exist"),
+                cannot_write(self.name, "its folder does not exist"),
                 "Create it, or correct the path.",
             )
         if not os.access(folder, os.W_OK | os.X_OK):
             raise RecipeError(
-                cannot_write(self.name, f"the folder {quoted(folder)} is read-only"),
+                cannot_write(self.name, "its folder is read-only"),
                 "Change its permissions, or write somewhere else.",
             )
         if self.is_folder or not (earlier := self._earlier()):

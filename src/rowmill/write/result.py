@@ -11,6 +11,7 @@ from rowmill.write.failures import running
 
 # The arguments with which every sink runs a result's plan.
 RUN: dict[str, Any] = {"engine": "streaming", "optimizations": PLAN_FLAGS}
+_CELLS_AT_ONCE = 200_000
 
 
 class Result(NamedTuple):
@@ -24,6 +25,11 @@ class Result(NamedTuple):
         """Each column with its type, in the order of `names`."""
         schema = self.frame.collect_schema()
         return [(pl.col(slot(position)), schema[slot(position)]) for position in range(len(self.names))]
+
+
+def rows_at_once(frame: pl.LazyFrame) -> int:
+    """Fewer rows for a wider table, so that a batch takes about the same memory."""
+    return max(1, _CELLS_AT_ONCE // frame.collect_schema().len())
 
 
 class Scratch:
@@ -41,7 +47,7 @@ class Scratch:
         """Run a plan, and give one that can be run again and again."""
         path = self.new_path()
         with running(self.folder, temporary=True):
-            frame.sink_ipc(path, **RUN)
+            frame.sink_ipc(path, record_batch_size=rows_at_once(frame), **RUN)
         return pl.scan_ipc(path, glob=False)
 
     def clear(self) -> None:

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Collection, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from rowmill.databases import check_name, database_at, driver, table_location, table_parts, transaction
-from rowmill.errors import RecipeError, quoted
+from rowmill.errors import RecipeError, RowmillError, quoted
 from rowmill.names import require_column
 from rowmill.write.database.postgres import PostgresTable
 from rowmill.write.database.sqlite import SqliteTable
@@ -57,20 +57,30 @@ class Load:
                 for sheet, result in self._results.items():
                     tables[sheet].load(result, self._options.if_exists, self._key(result))
         except BaseException:
-            if new_file and os.path.isfile(self._database.location) and not os.path.getsize(self._database.location):
-                os.unlink(self._database.location)
+            if self._database.is_sqlite:
+                self._tidy_file(new_file)
             raise
         return [f"{self._database.name}, table {name}" for name in self._tables.values()]
 
     @contextmanager
     def _open_tables(self, *, commit: bool = False) -> Iterator[dict[str, Table]]:
         kind = SqliteTable if self._database.is_sqlite else PostgresTable
-        with transaction(self._database, "load into") as cursor:
+        with transaction(self._database, "load into", "Mend that and run again. Nothing was loaded.") as cursor:
             if self._database.is_sqlite:
                 SqliteTable.begin(cursor, writing=commit)
             yield {sheet: kind(cursor, *table_parts(self._database, name)) for sheet, name in self._tables.items()}
             if commit:
                 cursor.connection.commit()
+
+    def _tidy_file(self, new_file: bool) -> None:
+        """After a full disk, SQLite finishes its rollback only when the file is next read."""
+        path = self._database.location
+        with suppress(RowmillError, OSError):
+            if os.path.exists(f"{path}-journal"):
+                with transaction(self._database, "read", "") as cursor:
+                    cursor.execute("SELECT count(*) FROM sqlite_master").fetchall()
+            if new_file and not os.path.getsize(path):
+                os.unlink(path)
 
     def _is_new_file(self) -> bool:
         return self._database.is_sqlite and not os.path.exists(self._database.location)

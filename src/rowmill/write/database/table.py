@@ -9,9 +9,7 @@ from rowmill.databases import identifier
 from rowmill.errors import DataError, RecipeError, listed, quoted
 from rowmill.names import find_named
 from rowmill.values.cells import as_text
-from rowmill.write.result import Result
-
-_ROWS_AT_ONCE = 50_000
+from rowmill.write.result import Result, rows_at_once
 
 
 class Field(NamedTuple):
@@ -81,8 +79,9 @@ class Table(ABC):
 
         def batches() -> Any:
             # By slices, so that nothing is left running when the database refuses a row.
-            for start in range(0, frame.select(pl.len()).collect().item(), _ROWS_AT_ONCE):
-                yield from as_arrow(rows.slice(start, _ROWS_AT_ONCE).collect()).to_batches()
+            step = rows_at_once(frame)
+            for start in range(0, frame.select(pl.len()).collect().item(), step):
+                yield from as_arrow(rows.slice(start, step).collect()).to_batches()
 
         schema = as_arrow(pl.DataFrame(schema=rows.collect_schema())).schema
         self.cursor.adbc_ingest(table, pyarrow.RecordBatchReader.from_batches(schema, batches()), "append", **where)

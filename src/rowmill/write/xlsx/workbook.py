@@ -9,7 +9,7 @@ from rowmill.errors import RecipeError, near_match, quoted
 from rowmill.names import find_column
 from rowmill.values.cells import as_text, slot
 from rowmill.write.options import OutputOptions
-from rowmill.write.result import Result, Scratch
+from rowmill.write.result import Result, Scratch, rows_at_once
 from rowmill.write.xlsx import limits, markup
 from rowmill.write.xlsx.columns import Column, survey
 from rowmill.write.xlsx.markup import DECLARATION, MAIN, Styles
@@ -18,7 +18,6 @@ _PACKAGE = "http://schemas.openxmlformats.org/package/2006"
 _RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 _CONTENT = "application/vnd.openxmlformats-officedocument.spreadsheetml"
 _NARROWEST, _WIDEST = 8, 60
-_CELLS_AT_ONCE = 200_000
 _MOST_MARKUP_PER_CELL, _MOST_MARKUP_PER_BYTE = 120, 8
 
 
@@ -82,7 +81,7 @@ class _Sheet:
         def write(batch: pl.DataFrame) -> None:
             part.write(b"".join(batch.to_series().to_list()))
 
-        lines.sink_batches(write, chunk_size=max(1, _CELLS_AT_ONCE // len(cells)), engine="streaming")
+        lines.sink_batches(write, chunk_size=rows_at_once(self._texts), engine="streaming")
         part.write(b"</sheetData></worksheet>")
 
     def _opening(self, selected: bool) -> str:
