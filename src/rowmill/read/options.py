@@ -1,15 +1,22 @@
 """The settings under `input`."""
 
+import re
+from collections.abc import Iterator
 from typing import Literal
 
 from rowmill.declare import Declared, NewColumn, Pattern, param
+from rowmill.errors import RecipeError, quoted, raise_all
+
+# A file of one column is read with a separator that text does not hold.
+NO_DELIMITER = "\x1f"
+DELIMITER_NAMES = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " ", "none": NO_DELIMITER}
 
 
 class InputOptions(Declared):
     """How inputs are read. Whatever is not set is worked out from each file."""
 
     encoding: str | None = param("The text encoding, such as utf-8, utf-16 or cp1252.", default=None)
-    delimiter: str | None = param("The character between cells; tab for a tab.", default=None)
+    delimiter: str | None = param("The character between cells; tab for a tab, none for one column.", default=None)
     quote: str | None = param("The character around quoted cells, or none.", default=None)
     skip_spaces: bool | None = param("Ignore a space after every separator.", default=None)
     header: int | None = param("The header's line or sheet row, from 1; 0 if there is none.", default=None, minimum=0)
@@ -24,3 +31,64 @@ class InputOptions(Declared):
     preamble: dict[str, Pattern] = param("Add columns with values captured from the title lines.", default={})
     from_table: str | None = param("For a database: the table to read.", default=None)
     query: str | None = param("For a database: the query to read.", default=None)
+
+    @property
+    def delimiter_character(self) -> str | None:
+        if self.delimiter is None:
+            return None
+        return DELIMITER_NAMES.get(self.delimiter.lower().replace("\\t", "tab"), self.delimiter)
+
+    @property
+    def quote_character(self) -> str | None:
+        """Empty if nothing is quoted, None if it is not set."""
+        return "" if self.quote and self.quote.lower() == "none" else self.quote
+
+    def validate(self) -> None:
+        raise_all(list(self._faults()))
+
+    def _faults(self) -> Iterator[RecipeError]:
+        if self.encoding is not None and not _is_encoding(self.encoding):
+            yield RecipeError(
+                f"There is no text encoding {quoted(self.encoding)}.",
+                "Use a name such as utf-8, utf-16, cp1252 (Western Windows) or cp932 (Japanese).",
+                path=("encoding",),
+            )
+        delimiter, quote = self.delimiter_character, self.quote_character
+        if delimiter is not None and not _is_mark(delimiter):
+            yield RecipeError(
+                f"The delimiter cannot be {quoted(delimiter)}.",
+                f'Use one ASCII sign in quotes, such as ";", or one of {", ".join(DELIMITER_NAMES)}.',
+                path=("delimiter",),
+            )
+        if quote and (not _is_mark(quote) or quote.isspace() or quote in (delimiter or ",;|")):
+            yield RecipeError(
+                f"The quote cannot be {quoted(quote)}.",
+                "Use one ASCII sign that is not the delimiter, or none.",
+                path=("quote",),
+            )
+        if self.from_table is not None and self.query is not None:
+            yield RecipeError("Both from_table and query are set.", "Keep one of them.", path=("query",))
+        added = [name for name in (self.filename, self.modified, *self.preamble) if name is not None]
+        for name in dict.fromkeys(name for name in added if added.count(name) > 1):
+            yield RecipeError(f"Two added columns are called {quoted(name)}.", "Give each its own name.")
+        for column, pattern in self.preamble.items():
+            try:
+                re.compile(pattern)
+            except (re.error, RecursionError, OverflowError) as fault:
+                yield RecipeError(
+                    f"The pattern {quoted(pattern)} is broken: {fault}.",
+                    "Put a backslash before a sign that is meant as text.",
+                    path=("preamble", column),
+                )
+
+
+def _is_mark(text: str) -> bool:
+    return len(text) == 1 and text.isascii() and not text.isalnum() and text not in "\r\n"
+
+
+def _is_encoding(name: str) -> bool:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        return False
+    return True

@@ -1,0 +1,18 @@
+"""Finding the table in an input. The names below load on first use, so that `read.options` costs no Polars."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rowmill.read.formats import open_source
+    from rowmill.read.inputs import find_inputs
+    from rowmill.read.typed import frame_source
+
+__all__ = ["find_inputs", "frame_source", "open_source"]
+_MODULES = {"find_inputs": "inputs", "frame_source": "typed", "open_source": "formats"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

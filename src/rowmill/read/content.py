@@ -1,0 +1,66 @@
+"""An input's bytes, in memory when they are few and in a file when they are many."""
+
+import io
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+from rowmill.read.limits import MB
+
+# Content up to this size is held in memory, and its table is read at once.
+SMALL_BYTES = 2 * MB
+BLOCK_BYTES = 1 * MB
+
+
+class Content:
+    def __init__(self, held: bytes | Path) -> None:
+        self.size = len(held) if isinstance(held, bytes) else held.stat().st_size
+        self.held = held.read_bytes() if isinstance(held, Path) and self.size <= SMALL_BYTES else held
+
+    @property
+    def path(self) -> Path | None:
+        return self.held if isinstance(self.held, Path) else None
+
+    def open(self) -> BinaryIO:
+        return io.BytesIO(self.held) if isinstance(self.held, bytes) else self.held.open("rb")
+
+    def read(self, start: int, size: int) -> bytes:
+        if isinstance(self.held, bytes):
+            return self.held[start : start + size]
+        with self.open() as file:
+            file.seek(start)
+            return file.read(size)
+
+    def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
+        left = (self.size if stop is None else stop) - start
+        with self.open() as file:
+            file.seek(start)
+            while left > 0 and (block := file.read(min(BLOCK_BYTES, left))):
+                left -= len(block)
+                yield block
+
+
+def store(blocks: Iterable[bytes], scratch: Path) -> Content:
+    remaining = iter(blocks)
+    first: list[bytes] = []
+    size = 0
+    for block in remaining:
+        first.append(block)
+        size += len(block)
+        if size > SMALL_BYTES:
+            return Content(spool(chain(first, remaining), scratch))
+    return Content(b"".join(first))
+
+
+def spool(blocks: Iterable[bytes], scratch: Path) -> Path:
+    path = scratch_file(scratch)
+    with path.open("xb") as file:
+        file.writelines(blocks)
+    return path
+
+
+def scratch_file(scratch: Path) -> Path:
+    scratch.mkdir(parents=True, exist_ok=True)
+    return scratch / f"input-{os.urandom(8).hex()}"

@@ -1,0 +1,150 @@
+"""The delimiter, the quote and the header of a text file, from its first lines."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rowmill.read import words
+from rowmill.read.header import find_header, find_lone_header, is_data
+from rowmill.read.options import DELIMITER_NAMES, NO_DELIMITER, InputOptions
+from rowmill.read.quoting import Dialect, mend, split_lines, split_rows
+from rowmill.read.rows import Kind, Row, heads, reads_as_title, run_below
+from rowmill.read.source import Guess
+from rowmill.values.numbers import looks_like_number
+
+# In the order that settles a tie.
+DELIMITERS = "\t;,|"
+SEP_LINE = re.compile(rb'"?sep=(\\t|[\t !#-/:-@\[-`{-~])"?[,;\t ]*(?:\r*\n|\r|\Z)', re.IGNORECASE)
+_JUDGED_ROWS = 30
+
+
+class Head(NamedTuple):
+    dialect: Dialect
+    rows: list[Row]
+    header: int | None  # an index into `rows`; None if all are blank
+
+
+def read_head(text: bytes, first_line: int, options: InputOptions, delimiter: str | None, header_first: bool) -> Head:
+    """With `header_first`, the first row that is not blank is known to be the header."""
+    tried = [delimiter] if delimiter else [sign for sign in DELIMITERS if sign.encode() in text]
+    found = [head for sign in tried if (head := _try(text, first_line, options, sign, header_first))]
+    if not delimiter:
+        found = [head for head in found if not _is_one_column(head)]
+    if found:
+        return found[0] if len(found) == 1 else max(found, key=_fit)
+    quote = '"' if options.quote_character is None else options.quote_character
+    dialect = Dialect(delimiter or NO_DELIMITER, quote, bool(options.skip_spaces))
+    rows = _rows(text, dialect, first_line)
+    header = _first_filled(rows) if header_first else find_lone_header(rows)
+    if header is not None and not delimiter and rows[header].cells[0].rstrip(DELIMITERS) != rows[header].cells[0]:
+        # One column that a spreadsheet has padded.
+        dialect = dialect._replace(delimiter=rows[header].cells[0][-1])
+        rows = _rows(text, dialect, first_line)
+        header = _first_filled(rows) if header_first else find_lone_header(rows)
+    return Head(dialect, rows, header)
+
+
+def dialect_guesses(dialect: Dialect) -> list[Guess]:
+    name = {sign: name for name, sign in DELIMITER_NAMES.items()}.get(dialect.delimiter, dialect.delimiter)
+    written = name if name in ("tab", "space", "none") else dialect.delimiter
+    shown = "one column" if name == "none" else f"{name}-separated"
+    quotes = f"cells quoted with {dialect.quote}" if dialect.quote else "no quoting"
+    spaces = "a space after every separator" if dialect.skip_spaces else "spaces kept"
+    return [
+        Guess("delimiter", written, shown, dialect.delimiter != ","),
+        Guess("quote", dialect.quote or "none", quotes, dialect.quote != '"'),
+        Guess("skip_spaces", str(dialect.skip_spaces).lower(), spaces, dialect.skip_spaces),
+    ]
+
+
+def _try(text: bytes, first_line: int, options: InputOptions, delimiter: str, header_first: bool) -> Head | None:
+    quote = options.quote_character
+    dialect = Dialect(delimiter, _usual_quote(text, delimiter) if quote is None else quote, bool(options.skip_spaces))
+    if options.skip_spaces is None and f"{delimiter} ".encode() in text:
+        spaced = _with_header(text, dialect._replace(skip_spaces=True), first_line, header_first)
+        if spaced and _always_spaced(text, first_line, spaced):
+            return spaced
+    return _with_header(text, dialect, first_line, header_first)
+
+
+def _with_header(text: bytes, dialect: Dialect, first_line: int, header_first: bool) -> Head | None:
+    rows = _rows(text, dialect, first_line)
+    header = _first_filled(rows) if header_first else find_header(rows)
+    return None if header is None else Head(dialect, rows, header)
+
+
+def _rows(text: bytes, dialect: Dialect, first_line: int) -> list[Row]:
+    return list(split_rows(mend(text, dialect).text, dialect, first_line))
+
+
+def _first_filled(rows: Sequence[Row]) -> int | None:
+    return next((index for index, row in enumerate(rows) if row.filled), None)
+
+
+def _usual_quote(text: bytes, delimiter: str) -> str:
+    """An apostrophe only if a line of names has one at both ends of every cell, and nothing has double quotes."""
+    if f"'{delimiter}'".encode() not in text or text.lstrip().startswith(b'"'):
+        return '"'
+    sign = re.escape(delimiter)
+    first = re.search(rf"^[^\r\n{sign}]*{sign}[^\r\n]*".encode(), text, re.MULTILINE)
+    return "'" if first and re.fullmatch(rf"'[^']*'(?:{sign}'[^']*')+".encode(), first[0]) else '"'
+
+
+def _always_spaced(text: bytes, first_line: int, head: Head) -> bool:
+    lines = split_lines(text)
+    sign, quote = re.escape(head.dialect.delimiter), re.escape(head.dialect.quote or "\0")
+    quoted, unspaced = f"{quote}[^{quote}]*{quote}".encode(), rf"{sign}[^ {sign}\r\n]".encode()
+    table = [row for row in head.rows[head.header :] if len(row.filled) > 1 and row.lines == 1][:_JUDGED_ROWS]
+    written = (re.sub(quoted, b"x", lines[row.line - first_line]) for row in table)
+    return bool(table) and not any(re.search(unspaced, line) for line in written)
+
+
+def _table_rows(head: Head) -> list[Row]:
+    return [row for row in head.rows[head.header :][:_JUDGED_ROWS] if row.filled]
+
+
+def _fit(head: Head) -> tuple[bool, int, int, int, int]:
+    header, *rows = _table_rows(head)
+    width = len(header.cells)
+    convincing = width > 1 and not is_data(header, rows[:6]) and (not rows or len(rows[0].cells) > 1)
+    fitting = [row for row in rows if len(row.cells) > 1 and row.extent <= width]
+    # The header's place counts too: with a wrong delimiter, the true header looks like a title.
+    exact = sum(len(row.cells) == width for row in fitting)
+    figures = sum(row.kind(position) is not Kind.TEXT for row in fitting[:5] for position in row.filled)
+    share = round(10 * (len(fitting) + 1) / (len(rows) + 1))
+    return convincing, share - 2 * _hides_header(head), exact, figures, width
+
+
+def _hides_header(head: Head) -> bool:
+    """Whether the line just above the header would be a full row with another delimiter."""
+    above = head.rows[head.header - 1] if head.header else None
+    return bool(above and above.is_single and any(sign in above.first for sign in DELIMITERS))
+
+
+def _is_one_column(head: Head) -> bool:
+    """Whether the lines with the delimiter are just values of a column whose name stands above them."""
+    header, *rows = _table_rows(head)
+    above = [row for row in head.rows[: head.header] if row.filled]
+    delimiter = head.dialect.delimiter
+    if len(header.cells) == 1:
+        # A name directly above rows of several cells is a header that is too short, unless they are `1,5` or lists.
+        split = [row for row in rows if len(row.cells) > 1]
+        numbers = all(looks_like_number(row.text) or head.dialect.skip_spaces for row in split)
+        return delimiter in ";|" or numbers or len({len(row.cells) for row in rows}) > 1
+    if not above or any(len(row.cells) > 1 and not row.is_sentence for row in above):
+        return False
+    below = run_below(head.rows, head.header or 0)
+    if header.is_names and heads(header, below):
+        return False
+    if 2 * sum(len(row.cells) > 1 for row in rows[:6]) < len(rows[:6]) and not _has_known_names(header):
+        return True
+    set_apart = not head.rows[(head.header or 0) - 1].filled and len(above) <= 10
+    if any(reads_as_title(row.text) for row in above[:2]) or _has_known_names(header) or (set_apart and below):
+        return False
+    name = above[0].first.split()
+    return len(name) == 1 or bool(words.COLUMN_WORD.search(name[-1])) or head.dialect.skip_spaces or not below
+
+
+def _has_known_names(row: Row) -> bool:
+    known = sum(bool(words.COLUMN_WORD.search(row.cell(position))) for position in row.filled)
+    return row.is_names and known >= 2

@@ -1,0 +1,143 @@
+"""Bytes to UTF-8."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from rowmill.errors import DataError, quoted
+from rowmill.read.content import Content, store
+from rowmill.read.source import Guess
+
+# Left to choose among all that it knows, chardet takes a lone `è` for `č`.
+CANDIDATES = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "cp949", "gb18030", "big5"),
+)
+EVIDENCE_BYTES = 20_000
+_FOREIGN_LINE = re.compile(rb"[\x80-\xff][^\r\n]{0,200}")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_BINARY_KINDS = {
+    b"%PDF-": "a PDF document",
+    b"\x89PNG": "a PNG image",
+    b"\xff\xd8\xff": "a JPEG image",
+    b"SQLite format 3\0": "an SQLite database",
+    b"7z\xbc\xaf": "a 7-Zip archive",
+    b"Rar!\x1a": "a RAR archive",
+    b"\xfd7zXZ": "an xz archive",
+}
+
+
+class Text(NamedTuple):
+    content: Content  # UTF-8
+    guess: Guess
+
+    @property
+    def start(self) -> int:
+        return len(codecs.BOM_UTF8) if self.content.read(0, 3) == codecs.BOM_UTF8 else 0
+
+
+def as_utf8(content: Content, encoding: str | None, scratch: Path, *, trusting: bool = False) -> Text:
+    """With `trusting`, a large file that begins as UTF-8 is left to its parser to check."""
+    head = content.read(0, 4096)
+    for magic, kind in _BINARY_KINDS.items():
+        if head.startswith(magic):
+            raise _not_text(kind)
+    name = codecs.lookup(encoding).name if encoding else _detect(content, head, trusting)
+    if not name.startswith("utf-8"):
+        # Polars takes a file that starts with `x^` for a compressed one; the mark in front rules that out.
+        content = store(chain([codecs.BOM_UTF8], _transcoded(content, name)), scratch)
+        head = content.read(0, 4096)
+    elif encoding and not _is_utf8(content, trusting):
+        raise _undecodable(content, name)
+    if len(_CONTROL.findall(head)) > 2 + len(head) // 50:
+        raise _not_text("binary data")
+    if name.startswith("utf"):
+        return Text(content, Guess("encoding", name, name.upper(), not name.startswith("utf-8")))
+    word = next(_foreign_words(content), None)
+    return Text(content, Guess("encoding", name, f"{name}, as in {quoted(word)}" if word else name, True))
+
+
+def _detect(content: Content, head: bytes, trusting: bool) -> str:
+    wide = head.count(0) > 2 + len(head) // 50 or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if not wide and _is_utf8(content, trusting):
+        return "utf-8"
+    evidence = head if wide else _foreign_text(content)
+    import chardet
+
+    found = chardet.detect(evidence, include_encodings=CANDIDATES, compat_names=False)["encoding"]
+    if found is None:
+        raise _not_text("binary data")
+    return codecs.lookup(found).name
+
+
+def _is_utf8(content: Content, trusting: bool) -> bool:
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        for block in content.blocks():
+            decoder.decode(block)
+            if trusting and content.path:
+                return True
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _foreign_text(content: Content) -> bytes:
+    """The lines that are not ASCII, wherever they are: the only accent may be in the last one."""
+    lines: list[bytes] = []
+    size = 0
+    for block in content.blocks():
+        if not block.isascii():
+            found = [line for line in block.splitlines() if not line.isascii()][:500]
+            lines += found
+            size += sum(map(len, found))
+            if size > EVIDENCE_BYTES:
+                break
+    in_utf8 = sum(line.decode(errors="ignore").encode() == line for line in lines)
+    if 2 * in_utf8 >= len(lines) or content.read(0, 3) == codecs.BOM_UTF8:
+        raise _undecodable(content, "utf-8")
+    return b"\n".join(lines)[:EVIDENCE_BYTES]
+
+
+def _transcoded(content: Content, name: str) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(name)()
+    try:
+        for number, block in enumerate(content.blocks()):
+            text = decoder.decode(block)
+            yield (text if number else text.removeprefix("\ufeff")).encode()
+        yield decoder.decode(b"", final=True).encode()
+    except UnicodeError:
+        raise _undecodable(content, name) from None
+
+
+def _foreign_words(content: Content) -> Iterator[str]:
+    for block in content.blocks(len(codecs.BOM_UTF8)):
+        if not block.isascii() and (match := _FOREIGN_LINE.search(block)):
+            around = block[max(0, match.start() - 20) : match.end()].decode(errors="ignore")
+            yield from (word[:30] for word in re.split(r'[\s,;|"]+', around) if not word.isascii())
+
+
+def _undecodable(content: Content, name: str) -> DataError:
+    line = 1
+    try:
+        decoder = codecs.getincrementaldecoder(name)("replace")
+        for text in map(decoder.decode, content.blocks()):
+            good, bad, _ = text.partition("\ufffd")
+            line += good.count("\n") or good.count("\r")
+            if bad:
+                break
+    except UnicodeError:
+        line = 1
+    return DataError(
+        f"The file is read as {name}, but this line has bytes that are not {name}.",
+        "If the file mixes encodings or was cut short, export it again. Otherwise set encoding under input.",
+        line=line,
+    )
+
+
+def _not_text(kind: str) -> DataError:
+    return DataError(f"The file is not text or a table: it holds {kind}.", "Export the report as CSV or xlsx.")

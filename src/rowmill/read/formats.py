@@ -1,0 +1,142 @@
+"""Opening an input as what its bytes are. Platforms call tab-separated text and web pages `.xls`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from rowmill.errors import DataError, RowmillError
+from rowmill.read import content as contents
+from rowmill.read.archives import ZIP, packing, unpacked
+from rowmill.read.content import Content, store
+from rowmill.read.faults import explained
+from rowmill.read.options import InputOptions
+from rowmill.read.source import Input, Source, Start, Stop
+from rowmill.read.text import TextSource
+
+OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+MOST_LAYERS = 3
+_JSON_NAME = re.compile(r"\.(?:json|jsonl|ndjson)(?:\.\w+)?$", re.IGNORECASE)
+_JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*"(?:[^"\\]|\\.)*"\s*:')
+_MARKUP_START = re.compile(rb"\s*<(?:\?xml|!doctype html|html|head|meta|table|body|style|workbook)\b", re.IGNORECASE)
+_PLAIN_START = re.compile(rb"[^\0\xef\xbb\xbf\xff\xfe]+")
+
+
+def open_source(
+    input: Input,
+    number: int,
+    options: InputOptions,
+    scratch: Path,
+    start: Start | None = None,
+    stop: Stop | None = None,
+    *,
+    quick: bool = False,
+) -> Source:
+    """With `quick`, a large text file gives `names` and `sample` from its head alone, and must not be scanned."""
+    with explained(input):
+        path = input.local_path
+        if path is None:
+            from rowmill.read.database import is_database, open_database
+
+            if is_database(input.location):
+                return _marked(open_database(input, number, options, scratch), start, stop)
+            from rowmill.buckets import download
+
+            path = download(input.location, scratch)
+        if quick and (source := _from_head(input, number, options, Content(path), scratch, start, stop)):
+            return source
+        content, layers = Content(path), []
+        size, member = content.size, input.member
+        while kind := packing(content):
+            if len(layers) == MOST_LAYERS:
+                raise DataError(f"The file is packed more than {MOST_LAYERS} times over.", "Unpack it first.")
+            content, member = store(unpacked(content, kind, member, size), scratch), None
+            layers.append(kind)
+        return _open(input, number, options, content, scratch, start, stop)
+
+
+def _open(
+    input: Input,
+    number: int,
+    options: InputOptions,
+    content: Content,
+    scratch: Path,
+    start: Start | None,
+    stop: Stop | None,
+) -> Source:
+    format = _format(input, content)
+    if format == "text":
+        return TextSource(input, number, options, content, scratch, (start, stop))
+    if format == "parquet":
+        from rowmill.read.typed import open_parquet
+
+        return _marked(open_parquet(input, number, options, content), start, stop)
+    if format == "json":
+        from rowmill.read.json_rows import open_json
+
+        return _marked(open_json(input, number, options, content, scratch), start, stop)
+    from rowmill.read.markup import markup_book
+    from rowmill.read.sheets import SheetSource
+    from rowmill.read.workbook import Workbook
+
+    book = Workbook(content) if format == "workbook" else markup_book(content, options, scratch)
+    return SheetSource(input, number, options, book, (start, stop))
+
+
+def _format(input: Input, content: Content) -> str:
+    head = content.read(0, 1024)
+    if head.startswith((*ZIP, OLE)):
+        return "workbook"
+    name = (input.member or input.name).lower()
+    if head.startswith(b"PAR1") and (name.endswith(".parquet") or b"\0" in head or head[4:5] == b"\x15"):
+        return "parquet"
+    # Marks and the NULs of UTF-16 aside, the first characters are ASCII in every encoding.
+    head = b"".join(_PLAIN_START.findall(head))
+    if _JSON_START.match(head) or (_JSON_NAME.search(name) and head.lstrip()[:1] in (b"[", b"{")):
+        return "json"
+    return "markup" if _MARKUP_START.match(head) and re.search(rb"(?i)<(?:\?xml|html|table|head)", head) else "text"
+
+
+def _marked(source: Source, start: Start | None, stop: Stop | None) -> Source:
+    if start is None and stop is None:
+        return source
+    from rowmill.read.marked import MarkedSource
+
+    return MarkedSource(source, start, stop)
+
+
+def _from_head(
+    input: Input,
+    number: int,
+    options: InputOptions,
+    content: Content,
+    scratch: Path,
+    start: Start | None,
+    stop: Stop | None,
+) -> Source | None:
+    """None if the file is small or not text, or if its head is not enough."""
+    kind = packing(content)
+    blocks: Iterator[bytes] = unpacked(content, kind, input.member, content.size) if kind else content.blocks()
+    head = b""
+    for block in blocks:
+        head += block
+        if len(head) > contents.SMALL_BYTES:
+            break
+    else:
+        return None
+    head = _whole_lines(head[: contents.SMALL_BYTES // 2])
+    if not head or _format(input, Content(head)) != "text":
+        return None
+    # An estimate for progress: exports shrink about tenfold.
+    size = input.size if input.member else content.size * (10 if kind else 1)
+    try:
+        return TextSource(
+            input, number, options, Content(head), scratch, (start, stop), share=min(len(head) / size, 0.5)
+        )
+    except RowmillError:
+        return None
+
+
+def _whole_lines(head: bytes) -> bytes:
+    end = head.rfind(b"\n") + 1 or head.rfind(b"\r") + 1
+    # In UTF-16 and UTF-32 the line end's own NULs may follow it.
+    return head[: end + -end % (4 if head[2:4] == b"\0\0" else 2)] if b"\0" in head[:100] else head[:end]

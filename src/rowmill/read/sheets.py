@@ -1,0 +1,153 @@
+"""A sheet as a source. Its table is found by the same rules as a text file's."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import polars as pl
+
+from rowmill.errors import DataError, RecipeError, listed, near_match, quoted
+from rowmill.names import find_named
+from rowmill.read.grid import FrameGrid, sheet_rows
+from rowmill.read.header import HEAD_ROWS, find_header, find_lone_header, is_keyed
+from rowmill.read.markers import first_match, marker_missing, nothing_below, position_or_absent
+from rowmill.read.opening import header_missing
+from rowmill.read.options import InputOptions
+from rowmill.read.rows import Row
+from rowmill.read.source import Aside, Guess, Input, Start, Stop
+from rowmill.read.table import Finder
+from rowmill.read.table_source import TableSource
+from rowmill.values.cells import ORIGIN
+
+_FIRST_LOOK = 80
+
+
+class Sheet(NamedTuple):
+    cells: pl.DataFrame  # text, with slots for names
+    first_line: int = 1
+    numbers: pl.DataFrame | None = None  # like `cells`: true where a cell held a true number
+
+
+class Book(Protocol):
+    format: str
+    names: Sequence[str]
+    visible: Sequence[str]
+
+    def sheet(self, name: str) -> Sheet: ...
+
+
+class SheetSource(TableSource):
+    def __init__(
+        self, input: Input, number: int, options: InputOptions, book: Book, markers: tuple[Start | None, Stop | None]
+    ) -> None:
+        super().__init__(input, number, options)
+        start, stop = markers
+        name, sheet = _choose(book, options.sheet)
+        others = f" (of {listed(book.visible, 8)})" if len(book.visible) > 1 else ""
+        self.format = book.format
+        self.guesses = [Guess("sheet", name, f"sheet {quoted(name)}{others}", len(book.names) > 1)]
+
+        at = _header_index(sheet, options, start)
+        titles = sheet_rows(sheet.cells.head(min(at, HEAD_ROWS)), sheet.first_line)
+        header, first = sheet_rows(sheet.cells.slice(at, 1), sheet.first_line + at)[0], at + 1
+        if options.header == 0:
+            header, first = Row([""] * sheet.cells.width, header.line, 0), at
+        grid = FrameGrid(sheet.cells.slice(first), sheet.first_line + first, header)
+        table = Finder(options, stop).find(grid, header, titles)
+        for aside in (
+            Aside(1, sheet.first_line - 1, "blank", "", "it is blank"),
+            Aside(sheet.first_line + len(titles), at - len(titles), "skipped", "", "it stands above the header"),
+        ):
+            table.asides.add_stretch(aside)
+        self.adopt(table, complete=True)
+        self.point_columns = self._point_columns(sheet)
+
+    def _point_columns(self, sheet: Sheet) -> frozenset[str]:
+        """The columns with true numbers, and with no text that might be a number in another spelling."""
+        table = self.table
+        if sheet.numbers is None or not table.data:
+            return frozenset()
+        top = table.grid.lines([table.data.start])[0] - sheet.first_line
+        cells, numbers = (frame.slice(top, len(table.data)) for frame in (sheet.cells, sheet.numbers))
+        return frozenset(
+            name
+            for name, position in zip(self.names, table.positions, strict=True)
+            if (true := numbers.to_series(position)).any()
+            and not cells.to_series(position).filter(~true).str.contains(r"\d[.,]\d").any()
+        )
+
+
+def _choose(book: Book, wanted: str | None) -> tuple[str, Sheet]:
+    if wanted is None:
+        for name in book.visible:
+            if _has_data(sheet := book.sheet(name)):
+                return name, sheet
+        hidden = [name for name in book.names if name not in book.visible]
+        fix = f"To read a hidden sheet, set sheet to {listed(hidden)}." if hidden else "Export it again."
+        raise DataError("The workbook is empty: no visible sheet has data.", fix)
+    found = find_named(wanted, book.names)
+    if found is None and wanted.isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= len(book.names):
+        found = book.names[int(wanted) - 1]
+    if found is None:
+        raise RecipeError(
+            f"There is no sheet {quoted(wanted)}.", near_match(wanted, book.names), path=("input", "sheet")
+        )
+    if not _has_data(sheet := book.sheet(found)):
+        raise DataError(f"The sheet {quoted(found)} is empty.", f"Set sheet to one of {listed(book.names)}.")
+    return found, sheet
+
+
+def _has_data(sheet: Sheet) -> bool:
+    return _first_filled(sheet, 0) is not None
+
+
+def _first_filled(sheet: Sheet, start: int) -> int | None:
+    while start < sheet.cells.height:
+        for index, row in enumerate(sheet_rows(sheet.cells.slice(start, _FIRST_LOOK), 0), start):
+            if row.filled:
+                return index
+        start += _FIRST_LOOK
+    return None
+
+
+def _header_index(sheet: Sheet, options: InputOptions, start: Start | None) -> int:
+    if start and (marker := _marker(sheet, start)) is not None:
+        if (at := _first_filled(sheet, marker + (not start.yield_match))) is None:
+            raise nothing_below(start, sheet.first_line + marker)
+        return at
+    if options.header is None:
+        return _find(sheet)
+    if (at := _first_filled(sheet, max(0, options.header - sheet.first_line))) is None:
+        raise header_missing(options.header)
+    return at
+
+
+def _find(sheet: Sheet) -> int:
+    top = _first_filled(sheet, 0) or 0
+    for count in (_FIRST_LOOK, HEAD_ROWS):
+        rows = sheet_rows(sheet.cells.slice(top, count), 0)
+        at = find_header(rows)
+        if at is not None and at < count // 2 and not is_keyed(rows[at]):
+            break
+    if at is None or _is_remark_beside_a_column(rows, at):
+        at = find_lone_header(rows)
+    return top + (at or 0)
+
+
+def _is_remark_beside_a_column(rows: Sequence[Row], at: int) -> bool:
+    """Whether the first row of several cells is just a value of a single column, with a word typed next to it."""
+    below = rows[at + 1 : at + 7]
+    unbroken = at > 0 and all(row.filled for row in rows[:at])
+    return unbroken and 2 * sum(row.is_single for row in below) > len(below) and bool(below)
+
+
+def _marker(sheet: Sheet, start: Start) -> int | None:
+    position = None
+    if start.fieldname is not None:
+        places = (_first_filled(sheet, 0) or 0, _find(sheet))
+        searchable, position = position_or_absent(start, [sheet_rows(sheet.cells.slice(at, 1), 0)[0] for at in places])
+        if not searchable:
+            return None
+    found = first_match([sheet.cells.with_row_index(ORIGIN)], start.prefix, position)
+    if found is None and start.strict:
+        raise marker_missing(start)
+    return found

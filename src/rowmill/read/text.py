@@ -1,0 +1,205 @@
+"""A CSV or TSV file as a source.
+
+A small file is read whole. Of a large one only the two ends are looked at, and the scan checks that what lies
+between is plain data. If it is not, the whole file is surveyed and the run starts again.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from threading import Lock
+
+import polars as pl
+
+from rowmill.errors import RowmillError
+from rowmill.read.body import regular
+from rowmill.read.content import Content
+from rowmill.read.dialect import dialect_guesses
+from rowmill.read.encoding import as_utf8
+from rowmill.read.faults import explained
+from rowmill.read.grid import blank_records, echo_records, without
+from rowmill.read.opening import Opening, read_opening, unclosed_quote
+from rowmill.read.options import InputOptions
+from rowmill.read.source import SAMPLE_ROWS, Input, OnRows, Reading, Reread, Start, Stop
+from rowmill.read.sums import Sum, add_up
+from rowmill.read.table import Finder, Table
+from rowmill.read.table_source import TableSource
+from rowmill.read.text_grid import Ends, TextGrid
+from rowmill.values.cells import ORIGIN, RECORDS_PER_INPUT, slot
+
+END_BYTES = 64 * 1024
+
+
+class TextSource(TableSource):
+    def __init__(
+        self,
+        input: Input,
+        number: int,
+        options: InputOptions,
+        content: Content,
+        scratch: Path,
+        markers: tuple[Start | None, Stop | None],
+        *,
+        share: float = 1,
+    ) -> None:
+        """With a `share` below 1, `content` is only that much of the file, from its start."""
+        super().__init__(input, number, options)
+        self.content, self.scratch, self.share = content, scratch, share
+        self.start, self.stop = markers
+        self.ends: Ends | None = None
+        self._tally: list[Sum] | None = None
+        try:
+            self._open(trusting=True)
+        except (Reread, UnicodeDecodeError, pl.exceptions.PolarsError):
+            self._open(trusting=False)
+
+    def _open(self, *, trusting: bool) -> None:
+        self.ends = None
+        text = as_utf8(self.content, self.options.encoding, self.scratch, trusting=trusting)
+        opening = read_opening(text, self.options, self.start)
+        dialect = opening.body.dialect
+        self.format = "TSV" if dialect.delimiter == "\t" else "CSV"
+        self.comma_separated = dialect.delimiter == ","
+        self.guesses = [text.guess, *dialect_guesses(dialect)]
+        self.body = regular(opening.body, len(opening.header.cells), self.scratch, trusting=trusting)
+        finder = Finder(self.options, self.stop, cut_short=self.share < 1)
+        table = self._from_ends(finder, opening) if trusting and self.body.content.path else None
+        table = table or self._from_survey(finder, opening)
+        if opening.skipped:
+            table.asides.add_stretch(opening.skipped)
+        self.adopt(table, complete=self.share == 1 and self.body.content.path is None)
+        if self.ends:
+            self.sample = self.sample.filter(pl.col(ORIGIN) % RECORDS_PER_INPUT < self.ends.seam)
+            self.share = self.ends.body.content.size / (self.body.content.size - self.body.start)
+        self.expected_rows = round(self.rows / self.share)
+        self.share = 1 if self.ends else self.share
+
+    def _from_survey(self, finder: Finder, opening: Opening) -> Table:
+        grid = TextGrid(self.body, opening.header)
+        try:
+            table = finder.find(grid, opening.header, opening.titles)
+        except RowmillError as fault:
+            # An open quote may be what put a later row out of shape.
+            if self.body.unclosed and self.body.unclosed[0] <= (fault.place.get("line") or 0):
+                raise unclosed_quote(self.body.unclosed[0]) from None
+            raise
+        if self.body.unclosed and table.data and self.share == 1:
+            first, last = table.grid.row(table.data[0]), table.grid.row(table.data[-1])
+            for line in self.body.unclosed:
+                if first.line <= line < last.line + last.lines:
+                    raise unclosed_quote(line)
+        assert isinstance(table.grid, TextGrid)
+        self.body = table.grid.body
+        return table
+
+    def _from_ends(self, finder: Finder, opening: Opening) -> Table | None:
+        """None unless both ends show one plain table that runs from the one to the other."""
+        if self.body.unclosed or (self.options.table or 1) > 1:
+            return None
+        ends = Ends.of(self.body, opening.header, END_BYTES, SAMPLE_ROWS + 10)
+        if ends is None or (self.stop and self._may_stop_between(ends)):
+            return None
+        try:
+            table = finder.find(ends, opening.header, opening.titles)
+        except RowmillError:
+            return None
+        if table.dropped or ends.echoes or not table.data.start < ends.seam < table.data.stop - 1:
+            return None
+        if any(record >= table.data.start for record in ends.overlong):
+            return None
+        self.ends = ends
+        return table
+
+    def _may_stop_between(self, ends: Ends) -> bool:
+        assert self.stop
+        needle, previous = max(self.stop.prefix.strip().split('"'), key=len).encode(), b""
+        for block in self.body.content.blocks(self.body.start, ends.tail_offset):
+            if needle in block or needle in previous[-len(needle) :] + block[: len(needle)]:
+                return True
+            previous = block
+        return False
+
+    def recover(self) -> bool:
+        if self.ends is None:
+            return False
+        with explained(self.input):
+            self._open(trusting=False)
+        return True
+
+    def scan(self, on_rows: OnRows | None = None) -> pl.LazyFrame:
+        if self.complete:
+            return super().scan(on_rows)
+        table, ends = self.table, self.ends
+        first, stop = table.data.start, table.data.stop
+        if ends:
+            stop = stop + ends.between if stop < ends.height else RECORDS_PER_INPUT
+        count = self._counter(on_rows) if on_rows else None
+        unread = [position for position in range(table.grid.width) if position not in table.positions]
+
+        def sift(frame: pl.DataFrame) -> pl.DataFrame:
+            if frame.height and (last := frame[ORIGIN][-1]) >= stop:
+                frame = frame.head(max(0, frame.height - (last + 1 - stop)))
+            if not ends:
+                frame = without(frame, table.dropped)
+            elif frame.height and (
+                blank_records(frame)
+                or echo_records(frame, table.header)
+                or any(frame[slot(position)].null_count() < frame.height for position in unread)
+            ):
+                raise Reread
+            if count:
+                count(frame)
+            return frame
+
+        cells = [pl.col(slot(position)).alias(slot(index)) for index, position in enumerate(table.positions)]
+        origin = pl.col(ORIGIN).cast(pl.UInt64) + pl.lit(self.number * RECORDS_PER_INPUT, pl.UInt64)
+        if not table.data:
+            return self.sample.lazy()
+        skip = table.grid.lines([first])[0] - self.body.line
+        records = self.body.scan(table.grid.width, skip=skip, first_record=first, truncate=not ends)
+        return records.map_batches(sift, streamable=True).select(*cells, origin)
+
+    def _counter(self, on_rows: OnRows) -> Callable[[pl.DataFrame], None]:
+        """Rows are counted as they pass, and one column is added up to compare with the report's total."""
+        lock, self.rows = Lock(), 0
+        sums = self.sums_to_check()
+        self._tally = tally = [column for column in sums if column.position == sums[0].position]
+
+        def count(frame: pl.DataFrame) -> None:
+            with lock:
+                self.rows += frame.height
+                add_up([frame], tally)
+            on_rows(frame.height)
+
+        return count
+
+    def sums(self) -> list[Sum]:
+        if self.complete:
+            return super().sums()
+        if self._tally is None:
+            return []
+        if not self._tally or self.agreeing(self._tally):
+            return self._tally
+        sums, data = self.sums_to_check(), self.table.data
+        frames = self.table.grid.columns(sorted({column.position for column in sums}), data.start, data.stop)
+        add_up((without(frame, self.table.dropped) for frame in frames), sums)
+        return sums
+
+    def lines(self, records: list[int]) -> list[int]:
+        if self.ends is None or all(record < self.ends.seam for record in records):
+            return super().lines(records)
+        if self.body.one_line_each:
+            return [self.body.line + record for record in records]
+        with explained(self.input):
+            return TextGrid(self.body, self.table.header).lines(records)
+
+    def reading(self) -> Reading:
+        reading, ends = super().reading(), self.ends
+        if ends is None:
+            return reading
+        seam_line = ends.lines([ends.seam])[0]
+        if not reading.aside or reading.aside[-1].line < seam_line:
+            return reading
+        shift = ends.between if self.body.one_line_each else self.body.line_at(ends.tail_offset) - seam_line
+        aside = [item._replace(line=item.line + shift * (item.line >= seam_line)) for item in reading.aside]
+        return replace(reading, aside=aside)

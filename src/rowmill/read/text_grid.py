@@ -1,0 +1,170 @@
+"""The rows of a text file."""
+
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice
+from typing import NamedTuple
+
+import polars as pl
+
+from rowmill.read import limits
+from rowmill.read.body import Body
+from rowmill.read.content import Content
+from rowmill.read.grid import Grid, blank_records, echo_records
+from rowmill.read.lines import first_lines
+from rowmill.read.quoting import split_lines, split_rows
+from rowmill.read.rows import Row
+from rowmill.read.source import Reread
+from rowmill.values.cells import ORIGIN, slot
+
+_WIDTH_ROWS = 3
+
+
+class _Chunk(NamedTuple):
+    offset: int
+    size: int
+    record: int
+    height: int
+    line: int
+
+
+class TextGrid(Grid):
+    """It reads the whole body once, and keeps only where its chunks lie and which records stand out."""
+
+    def __init__(self, body: Body, header: Row) -> None:
+        self.body = body
+        self.width = len(header.cells)
+        self.height = 0
+        self.blanks, self.echoes = array("q"), []
+        self.overlong: array[int] = array("q")
+        self._chunks: list[_Chunk] = []
+        self._parsed: tuple[int, pl.DataFrame] | None = None
+        self._split: tuple[int, list[bytes], Sequence[int]] | None = None
+        offset, line = body.start, body.line
+        for text in body.chunks():
+            if not self._chunks:
+                self.width = self._padded_width(text)
+            frame = self._survey(text, header)
+            self._chunks.append(_Chunk(offset, len(text), self.height, frame.height, line))
+            self._parsed = len(self._chunks) - 1, frame
+            self.height += frame.height
+            offset += len(text)
+            line += text.count(b"\n") if offset < body.content.size else 0
+
+    def _padded_width(self, text: bytes) -> int:
+        """Rows often end in a separator that the header lacks."""
+        start = text[: text.rfind(b"\n", 0, 4096) + 1]
+        if start.count(self.body.dialect.quote.encode() or b"\0") % 2:
+            return self.width
+        rows = islice(split_rows(start, self.body.dialect, 0), _WIDTH_ROWS)
+        width = max([self.width, *(len(row.cells) for row in rows if row.extent <= self.width)])
+        return min(width, limits.COLUMNS)
+
+    def _survey(self, text: bytes, header: Row) -> pl.DataFrame:
+        overlong: list[int] = []
+        try:
+            frame = self.body.parse(text, self.width, self.height)
+        except (pl.exceptions.ComputeError, pl.exceptions.SchemaError):
+            frame = self.body.parse(text, self.width, self.height, truncate=True)
+            rows = split_rows(text, self.body.dialect, 0)
+            overlong = [record for record, row in enumerate(rows, self.height) if row.extent > self.width]
+        self.overlong.extend(overlong)
+        self.blanks.extend(sorted(set(blank_records(frame)).difference(overlong)))
+        self.echoes += echo_records(frame, header)
+        return frame
+
+    def rows(self, start: int, stop: int) -> list[Row]:
+        rows: list[Row] = []
+        for index, first, last in self._spans(start, stop):
+            lines, starts = self._lines(index)
+            text = b"".join(lines[starts[first] : starts[last]])
+            rows += split_rows(text, self.body.dialect, self._chunks[index].line + starts[first])
+        return rows
+
+    def frames(self, start: int, stop: int) -> Iterator[pl.DataFrame]:
+        for index, first, last in self._spans(start, stop):
+            if not self._parsed or self._parsed[0] != index:
+                record = self._chunks[index].record
+                self._parsed = index, self.body.parse(self._text(index), self.width, record, truncate=True)
+            frame = self._parsed[1]
+            yield frame if last - first == frame.height else frame.slice(first, last - first)
+
+    def lines(self, records: Sequence[int]) -> list[int]:
+        found = {}
+        for record in sorted(set(records)):
+            for index, first, _ in self._spans(record, record + 1):
+                found[record] = self._chunks[index].line + self._lines(index)[1][first]
+        return [found[record] for record in records]
+
+    def below(self, record: int) -> "TextGrid":
+        header = self.row(record)
+        index, _, last = next(self._spans(record, record + 1))
+        lines, starts = self._lines(index)
+        offset = self._chunks[index].offset + sum(map(len, lines[: starts[last]]))
+        return TextGrid(self.body._replace(start=offset, line=header.line + header.lines), header)
+
+    def _spans(self, start: int, stop: int) -> Iterator[tuple[int, int, int]]:
+        """Each chunk that holds some of the records, and their places in it."""
+        first = max(0, bisect_right(self._chunks, start, key=lambda chunk: chunk.record) - 1)
+        for index in range(first, len(self._chunks)):
+            chunk = self._chunks[index]
+            if chunk.record >= stop or start >= min(stop, self.height):
+                break
+            yield index, max(0, start - chunk.record), min(chunk.height, stop - chunk.record)
+
+    def _text(self, index: int) -> bytes:
+        return self.body.content.read(self._chunks[index].offset, self._chunks[index].size)
+
+    def _lines(self, index: int) -> tuple[list[bytes], Sequence[int]]:
+        """A chunk's lines, and on which of them each record starts."""
+        if not self._split or self._split[0] != index:
+            text = self._text(index)
+            lines = split_lines(text)
+            starts: Sequence[int] = range(len(lines) + 1)
+            if len(lines) != self._chunks[index].height:
+                starts = [0, *accumulate(row.lines for row in split_rows(text, self.body.dialect, 0))]
+            self._split = index, lines, starts
+        return self._split[1:]
+
+
+class Ends(TextGrid):
+    """The first and last rows of a large file, side by side. What lies between is taken for plain data."""
+
+    def __init__(self, full: Body, head: bytes, tail: bytes, header: Row) -> None:
+        super().__init__(full._replace(content=Content(head + tail), start=0), header)
+        self.full = full
+        self.tail_offset = full.content.size - len(tail)
+        self.seam = self.height - full.parse(tail, 1, 0, truncate=True).height  # the tail's first record
+        self._between: int | None = None
+
+    @classmethod
+    def of(cls, body: Body, header: Row, size: int, rows: int) -> "Ends | None":
+        """None if the ends would meet. Regular text is inside a quoted cell wherever its count of quotes is odd."""
+        quote = body.dialect.quote.encode() or b"\n\n\0"
+        head = first_lines(body.content, body.start, rows)
+        lines = split_lines(head)
+        inside = head.count(quote) % 2
+        while lines and (inside or not lines[-1].endswith(b"\n")):
+            inside ^= lines.pop().count(quote) % 2
+        head = b"".join(lines)
+        tail = body.content.read(max(0, body.content.size - size), size).partition(b"\n")[2]
+        while tail.count(quote) % 2:
+            tail = tail.partition(b"\n")[2]
+        if not head or not tail or body.start + len(head) > body.content.size - len(tail):
+            return None
+        return cls(body, head, tail, header)
+
+    @property
+    def between(self) -> int:
+        """How many records are left out."""
+        if self._between is None:
+            self._between = self.full.scan(1, truncate=True).select(pl.len()).collect().item() - self.height
+        return self._between
+
+    def whole(self) -> Grid:
+        raise Reread
+
+    def columns(self, positions: Sequence[int], start: int, stop: int) -> Iterator[pl.DataFrame]:
+        records = self.full.scan(self.width, truncate=True).slice(start, stop + self.between - start)
+        return iter(records.select(*map(slot, positions), ORIGIN).collect_batches())

@@ -1,0 +1,238 @@
+"""Totals rows at the top and bottom of a table, set aside only on proof."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from rowmill.errors import listed
+from rowmill.read import words
+from rowmill.read.blocks import PROFILED_ROWS, are_notes
+from rowmill.read.grid import Grid, without
+from rowmill.read.labels import Wording, has_gap, has_own_key, label_of, sums_needed
+from rowmill.read.rows import Columns, Kind, Row
+from rowmill.read.sums import Sum, add_up, empty_sums
+from rowmill.values.numbers import EMPTY_WORDS, Mark
+
+# Google Ads repeats its totals for every segment, such as each day of a year.
+MOST_TOTALS = 4000
+_CLOSING_ROWS = 8
+
+
+class Placed(NamedTuple):
+    record: int
+    row: Row
+
+
+class Total(NamedTuple):
+    record: int
+    row: Row
+    why: str
+
+
+class Ending(NamedTuple):
+    """The data that is left, with the totals around it and the notes that stand directly under it."""
+
+    data: range
+    totals: list[Total]
+    notes: range
+
+
+class Figures:
+    """The sums of a table's number columns, worked out only when a proof needs them."""
+
+    def __init__(self, grid: Grid, header: Row, mark: Mark | None, skipped: Sequence[int]) -> None:
+        self.grid, self.header, self.mark, self.skipped = grid, header, mark, skipped
+        self._known: dict[range, list[Sum]] = {}
+
+    def of(self, records: range, columns: Columns, totals: Sequence[Row]) -> list[Sum]:
+        if records not in self._known:
+            self._known[records] = sums = self.empty(columns, totals)
+            if sums and records:
+                add_up(self._frames(sorted({column.position for column in sums}), records), sums)
+        return self._known[records]
+
+    def empty(self, columns: Columns, totals: Sequence[Row]) -> list[Sum]:
+        used = [at for at in columns.of_kind(Kind.FIGURE) if any(row.kind(at) is Kind.FIGURE for row in totals)]
+        return empty_sums([*totals, *columns.rows], used, self.mark)
+
+    def _frames(self, positions: list[int], records: range) -> Iterator[pl.DataFrame]:
+        return (without(frame, self.skipped) for frame in self.grid.columns(positions, records.start, records.stop))
+
+
+def find_ending(figures: Figures, data: range, *, totals: bool, notes: bool, cut_short: bool = False) -> Ending:
+    """With `cut_short`, the grid is only the start of the table."""
+    grid = figures.grid
+    tail = [] if cut_short else _last_rows(figures, data)
+    head = first_rows(grid, data, 1)
+    if not any(_stands_out(row) for _, row in (*head, *tail[-1:])):
+        return Ending(data, [], range(0))
+    plain = len(tail)
+    while plain and not _is_plain(tail[plain - 1].row):
+        plain -= 1
+    limit = tail[plain].record if plain < len(tail) else data.stop
+    sample = dict([*first_rows(grid, range(data.start, limit), PROFILED_ROWS), *tail[:plain]])
+    sample = {record: row for record, row in sample.items() if record not in figures.skipped[:PROFILED_ROWS]}
+    columns = Columns(figures.header, list(sample.values()))
+
+    end = len(tail)
+    while end > plain and not label_of(tail[end - 1].row) and are_notes([tail[end - 1].row], columns):
+        end -= 1
+    found = _Proof(figures, data, sample, tail[:end], cut_short).find() if totals else []
+    closing = [total for total in found if not (head and total.record == head[0].record and len(sample) > 1)]
+    if not any(total.record == tail[end - 1].record for total in closing):
+        # Directly under data, only a line that says it is a note is one.
+        end = len(tail)
+        while (
+            end > plain and words.NOTE_START.match(tail[end - 1].row.first) and _is_glued_note(tail[end - 1], columns)
+        ):
+            end -= 1
+    glued = range(tail[end].record, data.stop) if notes and end < len(tail) else range(0)
+    start = data.start if len(closing) == len(found) else head[0].record + 1
+    if not notes and end < len(tail):
+        return Ending(range(start, data.stop), found, glued)
+    stop = closing[0].record if closing else glued.start if glued else data.stop
+    return Ending(range(start, max(start, stop)), found, glued)
+
+
+def _is_glued_note(placed: Placed, columns: Columns) -> bool:
+    has_figures = bool(columns.of_kind(Kind.FIGURE))
+    return are_notes([placed.row], columns) and (has_figures or len(placed.row.cells) == 1)
+
+
+class _Proof:
+    def __init__(self, figures: Figures, data: range, sample: dict[int, Row], tail: list[Placed], cut: bool) -> None:
+        self.figures, self.data, self.sample, self.tail, self.cut_short = figures, data, sample, tail, cut
+        self.header = figures.header
+        self.first = next((Placed(*item) for item in first_rows(figures.grid, data, 1)), None)
+        labelled = len(tail)
+        while labelled and self._may_close(tail[labelled - 1].row):
+            labelled -= 1
+        # The last row without a label may be a total too.
+        self.candidates = tail[max(0, labelled - 1) :]
+        self.limit = self.candidates[0].record if self.candidates else data.stop
+
+    def find(self) -> list[Total]:
+        opens = self.first is not None and self.first.record < self.limit and self._may_open(self.first.row)
+        for without_first in (False, True) if opens else (False,):
+            closing = self._closing(without_first)
+            if closing or without_first:
+                break
+        opening = self._opening(closing[0].record if closing else self.data.stop) if opens else []
+        return opening + (closing if opening or not without_first else [])
+
+    def _columns(self, stop: int, without_first: bool) -> Columns:
+        start = self.first.record + 1 if self.first and without_first else 0
+        rows = self.sample | dict(self.tail)
+        return Columns(self.header, [row for record, row in rows.items() if start <= record < stop][:100])
+
+    def _may_close(self, row: Row) -> bool:
+        label = label_of(row)
+        if label is None:
+            return False
+        columns = Columns(self.header, [other for other in self.sample.values() if other is not row])
+        if label.wording is Wording.PLAIN:
+            return not has_own_key(row, label, columns)
+        return sums_needed(row, label, columns) is not None
+
+    def _may_open(self, row: Row) -> bool:
+        label, columns = label_of(row), self._columns(self.limit + 1, True)
+        return (label is not None and label.wording is Wording.PLAIN) or sums_needed(row, label, columns) is not None
+
+    def _opening(self, stop: int) -> list[Total]:
+        assert self.first
+        why = self._adds_up(self.first.row, self._columns(stop, True), stop, True)
+        label = label_of(self.first.row)
+        if label and label.wording is Wording.PLAIN and words.GRAND_TOTAL.match(self.first.row.cells[label.position]):
+            why = why or (has_gap(self.first.row, self._columns(stop, True)) and _GAP) or ""
+        return [Total(*self.first, why)] if why else []
+
+    def _closing(self, without_first: bool) -> list[Total]:
+        for index, (record, row) in enumerate(self.candidates[: _CLOSING_ROWS * 4]):
+            label, columns = label_of(row), self._columns(record, without_first)
+            if index == 0 and label and not self._may_close(row):
+                continue
+            run = self.candidates[index:]
+            plainly = label is not None and label.wording is Wording.PLAIN
+            why = _GAP if plainly and has_gap(row, columns) else self._adds_up(row, columns, record, without_first)
+            if not why and plainly:
+                later = (self._adds_up(other, columns, record, without_first) for _, other in run[1:_CLOSING_ROWS])
+                why = _BESIDE if any(later) else ""
+            if why:
+                return [Total(record, row, why), *(Total(*placed, _BESIDE) for placed in run[1:])]
+        return []
+
+    def _adds_up(self, row: Row, columns: Columns, stop: int, without_first: bool) -> str:
+        label = label_of(row)
+        plainly = label is not None and label.wording is Wording.PLAIN
+        needed = 1 if plainly else sums_needed(row, label, columns)
+        if needed is None or (label and label.wording is Wording.STATISTIC) or not columns.rows:
+            return ""
+        in_sample = [column.plus(columns.rows) for column in self.figures.empty(columns, [row])]
+        if not any(column.least < 0 or (column.figure(row) or 0) >= column.most for column in in_sample):
+            return ""
+        if self.cut_short:
+            return "it exceeds the rows below it" if any((s.figure(row) or 0) > s.total > 0 for s in in_sample) else ""
+        sums = self._sums(row, stop, without_first)
+        if label and label.position < columns.width:
+            sums = [column for column in sums if column.position > label.position] or sums * (not plainly)
+        adding = {column.position for column in sums if column.proves(row) or (plainly and column.equals(row))}
+        if label and not adding and len(columns.rows) == 1:
+            # A report of one row, whose total repeats it.
+            adding = {column.position for column in sums if column.equals(row) and column.total}
+            needed = 1 if has_gap(row, columns) else 2
+        against = {column.position for column in sums if not plainly and self._speaks_against(column, row)} - adding
+        if len(adding) < needed or len(against) >= len(adding):
+            return ""
+        return f"the other rows add up to it in {listed((self.header.cell(at) for at in sorted(adding)), 3)}"
+
+    def _speaks_against(self, column: Sum, row: Row) -> bool:
+        name = self.header.cell(column.position)
+        if words.RATE_NAME.search(name) or column.figure(row) is None or column.equals(row) or not column.figures:
+            return False
+        return column.rules_out(row) or bool(words.ADDITIVE_NAME.search(name))
+
+    def _sums(self, row: Row, stop: int, without_first: bool) -> list[Sum]:
+        """One pass serves every proof: the few rows in question are added to it as each proof needs."""
+        assert self.first
+        core = range(self.first.record + 1, max(self.first.record + 1, self.limit))
+        ends = dict([*([] if without_first else [self.first]), *self.candidates])
+        rows = [other for record, other in ends.items() if record < stop and other is not row]
+        in_question = [self.first.row, *(other for _, other in self.candidates[:_CLOSING_ROWS])]
+        columns = Columns(self.header, list(self.sample.values()) or in_question)
+        return [column.plus(rows) for column in self.figures.of(core, columns, in_question)]
+
+
+_GAP = "it is labelled as a total, and is blank where the data is filled"
+_BESIDE = "it is one of the totals that close the table"
+
+
+def _is_plain(row: Row) -> bool:
+    return row.is_split and not row.is_labelled and label_of(row) is None and not words.NOTE_START.match(row.first)
+
+
+def _stands_out(row: Row) -> bool:
+    return not _is_plain(row) or len(row.filled) < row.extent or any(cell.strip() in EMPTY_WORDS for cell in row.cells)
+
+
+def first_rows(grid: Grid, data: range, count: int) -> list[Placed]:
+    rows: list[Placed] = []
+    for block in grid.blocks(data.start, data.stop):
+        wanted = block[: count - len(rows)]
+        rows += map(Placed, wanted, grid.rows(wanted.start, wanted.stop))
+        if len(rows) == count:
+            break
+    return rows
+
+
+def _last_rows(figures: Figures, data: range) -> list[Placed]:
+    """The last rows that are not blank, back to and with a few plain ones."""
+    grid, skipped = figures.grid, set(figures.skipped[-MOST_TOTALS:])
+    rows: list[Placed] = []
+    stop = grid.last_filled(data.stop) + 1
+    while stop > data.start and len(rows) < MOST_TOTALS and not any(_is_plain(row) for _, row in rows[:2]):
+        start = max(data.start, stop - max(2, len(rows)))
+        found = map(Placed, range(start, stop), grid.rows(start, stop))
+        rows[:0] = (placed for placed in found if placed.row.filled and placed.record not in skipped)
+        stop = grid.last_filled(start) + 1
+    return rows

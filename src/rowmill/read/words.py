@@ -1,0 +1,70 @@
+"""The words that give away what a line is, in the main languages of the platforms."""
+
+import re
+
+_TOTAL = (
+    "totals?|totaal|totalen|totale|totali|totales|totaux|totalt|totais|gesamt|insgesamt|summe|summa|suma|sum|i alt|"
+    "yhteensä|razem|łącznie|ogółem|celkem|spolu|összesen|toplam|итого|всего|усього|разом|σύνολο|"
+    "合計|合计|总计|總計|計|합계|총계|전체"
+)
+_GRAND_TOTAL = (
+    "(?:grand|overall|report|gran|genel) (?:totals?|toplam)|total(?:e|es)? (?:général|general|geral|generale|complessivo)|"
+    "gesamt(?:summe|ergebnis|betrag|wert)|eindtotaal|algemeen totaal|totalsumma|suma (?:całkowita|końcowa)|"
+    "celkový součet|общий итог|総計|総合計"
+)
+_SUBTOTAL = "sub[- ]?tota(?:ls?|al|le)|sous-total|zwischensumme|teilergebnis|ara toplam|小計|小计|소계"
+_STATISTIC = "count|avg|average|mean|min|max|median|anzahl|durchschnitt|moyenne"
+_COUNT = r"(?:of|von|aus|van|de|des|di|su)?\s*\(?\d[\d.,]*\s+\w+.*"
+
+
+def _whole(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"[\s*=]*(?:{pattern})[\s*=]*\Z", re.IGNORECASE | re.DOTALL)
+
+
+def _word(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", re.IGNORECASE)
+
+
+# `Total: Account` and `Grand Total` are hardly ever names.
+TOTAL_LABEL = _whole(
+    rf"(?:{_GRAND_TOTAL}|{_SUBTOTAL})(?:\s*[:：(（].*|\s+-\s.*)?|(?:{_TOTAL})(?:\s*[:：].*|\s+{_COUNT}|\s+-\s+all\b.*)"
+)
+SUBTOTAL = _word(_SUBTOTAL)
+GRAND_TOTAL = _whole(rf"(?:{_GRAND_TOTAL}|{_TOTAL})\s*[:：]?|(?:{_TOTAL})\s+{_COUNT}")
+# These may be names, so their figures must add up.
+TOTAL_WORD = _whole(rf"(?:{_TOTAL})(?:\s*[(（].*|\s+[-–]\s.*|\s+(?:for|für|voor|pour|all)\b.*)?|overall|summary")
+# `North Total`, as a spreadsheet labels a group's sum.
+GROUP_TOTAL = _whole(rf".+\s(?:{_TOTAL}|ergebnis)")
+STATISTIC = _whole(rf"(?:{_STATISTIC}):?")
+# A quick test, in Python and in Polars, that every label above passes.
+HINT_OF_TOTAL = re.compile(f"(?i){_TOTAL}|{_STATISTIC}|ergebnis|součet|итог|小计|소계|overall")
+# What a totals row says in a column where its rows differ.
+MIXED = _word("multiple|mixed|various|all|mehrere|plusieurs|varios|meerdere")
+CURRENCY_CODE = re.compile("[A-Z]{3}")
+
+ADDITIVE_NAME = _word("cost|costs|spend|spent|kosten|coût|costo|coste|clicks|klicks|clics|impressions|impr|revenue")
+RATE_NAME = _word(r"reach|users|unique|frequency|rate|ctr|cp[acmlv]|roas|acos|avg|average|per|share|.*[/%].*")
+
+# What stands before a value in the lines above a table.
+TITLE_KEY = _word(
+    "report|reports|account|advertiser|client|customer|company|date|dates|time|timezone|period|range|generated|"
+    "created|exported|downloaded|prepared|currency|rows|filter|filters|filtered|property|profile|network|from|"
+    "bericht|konto|kunde|zeitraum|datum|erstellt|währung|rapport|compte|période|devise|periode|valuta|klant|"
+    "informe|cuenta|periodo|período|fecha|moneda|rapporto|relatório|conta|отчет|отчёт|период|レポート|期間|アカウント"
+)
+TITLE_WORD = _word(
+    "report|export|overview|summary|performance|results|statistics|weekly|monthly|daily|all time|"
+    r"\w*bericht|\w*rapport|informe|rapporto|relatório|raport|отчет|отчёт|.*レポート|.*报告|.*보고서"
+)
+NOTE_START = re.compile(
+    r"\s*(?:©|\(c\)|#\s|\*+\s*\w+\s|copyright\b|confidential(?:$|\W+(?:info|do not))|end of (?:report|file|data)|"
+    r"(?:report |data )?(?:generated|exported|downloaded|created|printed)(?: (?:on|by|at|from)\b|:| \d)|"
+    r"(?:(?:total |number of )?(?:rows|records)|(?:row|record) count)\s*:\s*\d|\(?\d+ (?:rows|records)\b|"
+    r"(?:source|notes?|quelle|hinweis|bron|disclaimer|report time|date range)\s*:|(?:erstellt|exportiert) (?:am|von)\b)",
+    re.IGNORECASE,
+)
+COLUMN_WORD = _word(
+    r"name|names|id|key|keys|tags?|e-?mail|phone|city|country|region|status|type|date|day|month|campaigns?|keywords?|"
+    "ad|group|account|company|owner|channel|source|medium|device|url|title|description|notes?|comments?|address|"
+    "product|category|clicks|cost|impressions|spend|value|amount|terms?|kampagne|campagne|campaña|campagna|naam|nom"
+)
