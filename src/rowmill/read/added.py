@@ -20,7 +20,7 @@ def added_columns(
     if options.filename:
         added[options.filename] = file_name(input)
     if options.modified:
-        added[options.modified] = input.modified and input.modified.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S")
+        added[options.modified] = f"{input.modified.astimezone(UTC):%Y-%m-%dT%H:%M:%S}" if input.modified else None
     for column, pattern in options.preamble.items():
         added[column] = _captured(column, pattern, titles)
     for column in added:

@@ -85,7 +85,8 @@ def regular(body: Body, width: int, scratch: Path, *, trusting: bool = False) ->
     scannable = body.content.path is None or _can_be_scanned(body)
     if scannable and trusting and body.content.path and _plainly_regular(body):
         return body._replace(one_line_each=True)
-    pieces = _mended(body, width, unclosed := [])
+    unclosed: list[int] = []
+    pieces = _mended(body, width, unclosed)
     same = body.start
     for mended, unchanged in pieces:
         if not (unchanged and scannable):

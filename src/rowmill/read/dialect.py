@@ -8,12 +8,12 @@ from rowmill.read import words
 from rowmill.read.header import find_header, find_lone_header, is_data
 from rowmill.read.options import DELIMITER_NAMES, NO_DELIMITER, InputOptions
 from rowmill.read.quoting import Dialect, mend, split_lines, split_rows
-from rowmill.read.rows import Kind, Row, heads, reads_as_title, run_below
+from rowmill.read.rows import SPACES, Kind, Row, heads, reads_as_title, run_below
 from rowmill.read.source import Guess
 from rowmill.values.numbers import looks_like_number
 
 # In the order that settles a tie.
-DELIMITERS = "\t;,|"
+DELIMITERS = "\t,;|"
 SEP_LINE = re.compile(rb'"?sep=(\\t|[\t !#-/:-@\[-`{-~])"?[,;\t ]*(?:\r*\n|\r|\Z)', re.IGNORECASE)
 _JUDGED_ROWS = 30
 
@@ -41,7 +41,7 @@ def read_head(text: bytes, first_line: int, options: InputOptions, delimiter: st
         dialect = dialect._replace(delimiter=rows[header].cells[0][-1])
         rows = _rows(text, dialect, first_line)
         header = _first_filled(rows) if header_first else find_lone_header(rows)
-    return Head(dialect, rows, header)
+    return Head(dialect, rows, header if text.strip(f"{DELIMITERS}{SPACES}".encode()) else None)
 
 
 def dialect_guesses(dialect: Dialect) -> list[Guess]:
@@ -103,7 +103,7 @@ def _table_rows(head: Head) -> list[Row]:
     return [row for row in head.rows[head.header :][:_JUDGED_ROWS] if row.filled]
 
 
-def _fit(head: Head) -> tuple[bool, int, int, int, int]:
+def _fit(head: Head) -> tuple[bool, int, int, int, bool, int]:
     header, *rows = _table_rows(head)
     width = len(header.cells)
     convincing = width > 1 and not is_data(header, rows[:6]) and (not rows or len(rows[0].cells) > 1)
@@ -112,7 +112,7 @@ def _fit(head: Head) -> tuple[bool, int, int, int, int]:
     exact = sum(len(row.cells) == width for row in fitting)
     figures = sum(row.kind(position) is not Kind.TEXT for row in fitting[:5] for position in row.filled)
     share = round(10 * (len(fitting) + 1) / (len(rows) + 1))
-    return convincing, share - 2 * _hides_header(head), exact, figures, width
+    return convincing, share - 2 * _hides_header(head), exact, figures, not head.dialect.skip_spaces, width
 
 
 def _hides_header(head: Head) -> bool:

@@ -42,16 +42,19 @@ def open_source(
             from rowmill.buckets import download
 
             path = download(input.location, scratch)
-        if quick and (source := _from_head(input, number, options, Content(path), scratch, start, stop)):
+        content = Content(path)
+        if quick and (source := _from_head(input, number, options, content, scratch, start, stop)):
             return source
-        content, layers = Content(path), []
-        size, member = content.size, input.member
-        while kind := packing(content):
-            if len(layers) == MOST_LAYERS:
-                raise DataError(f"The file is packed more than {MOST_LAYERS} times over.", "Unpack it first.")
-            content, member = store(unpacked(content, kind, member, size), scratch), None
-            layers.append(kind)
-        return _open(input, number, options, content, scratch, start, stop)
+        return _open(input, number, options, _unpack(content, input.member, scratch), scratch, start, stop)
+
+
+def _unpack(content: Content, member: str | None, scratch: Path) -> Content:
+    size, layers = content.size, 0
+    while kind := packing(content):
+        if (layers := layers + 1) > MOST_LAYERS:
+            raise DataError(f"The file is packed more than {MOST_LAYERS} times over.", "Unpack it first.")
+        content, member = store(unpacked(content, kind, member, size), scratch), None
+    return content
 
 
 def _open(

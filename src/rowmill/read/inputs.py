@@ -29,7 +29,7 @@ def find_inputs(given: Sequence[str | Path], scratch: Path, exclude: Collection[
     excluded = {_identity(status) for path in exclude if (status := _status(path))}
     inputs: list[Input] = []
     seen: set[object] = set()
-    for location in map(os.fspath, given):
+    for location in map(str, given):
         if "://" in location and not os.path.exists(location):
             inputs += _remote(location)
             continue

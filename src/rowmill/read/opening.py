@@ -9,6 +9,7 @@ from rowmill.read.content import Content
 from rowmill.read.dialect import SEP_LINE, Head, read_head
 from rowmill.read.encoding import Text
 from rowmill.read.header import HEAD_ROWS, is_keyed
+from rowmill.read.limits import ROW_BYTES, megabytes
 from rowmill.read.lines import first_lines, skip_lines, whole_lines
 from rowmill.read.markers import marker_missing, matches, nothing_below, position_or_absent
 from rowmill.read.options import InputOptions
@@ -161,6 +162,7 @@ def empty_file() -> DataError:
 def unclosed_quote(line: int) -> DataError:
     return DataError(
         "A quote opens a cell on this line, and is never closed.",
-        'Close it, or write a quote inside a quoted cell as "". If quotes are just text in this file, set quote: none.',
+        f'Close it (the limit for a cell is {megabytes(ROW_BYTES)}), and write a quote inside a quoted cell as "". '
+        "If quotes are just text in this file, set quote: none.",
         line=line,
     )

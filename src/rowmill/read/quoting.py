@@ -117,8 +117,7 @@ def _with_line_ends(text: bytes, dialect: Dialect, width: int) -> bytes:
         if b"\r" not in line:
             continue
         pieces = line.split(b"\r")
-        whole = index < len(lines) - 1 and pieces[0] and line.count(delimiter) == width - 1
-        if whole and all(piece.count(delimiter) < width - 1 for piece in pieces):
+        if index < len(lines) - 1 and pieces[0] and line.count(delimiter) == width - 1:
             cells = (quote + cell + quote if b"\r" in cell else cell for cell in line.split(delimiter))
             lines[index] = delimiter.join(cells)
         else:

@@ -12,7 +12,8 @@ from rowmill.values.numbers import EMPTY_WORDS, looks_like_number
 # With the end-of-file mark that DOS programs write.
 SPACES = " \t\r\n\x1a"
 
-_MONTH = r"(?:jan|feb|f[eé]v|m[aä]r|apr|avr|abr|ma[iy]|mei|ju[inl]|aug|ao[uû]|ago|sep|o[ck]t|nov|d[eé][cz]|dic|ene)[^\W\d]{0,7}\.?"
+_MONTH_STARTS = "jan|ene|feb|f[eé]v|m[aä]r|apr|avr|abr|ma[iy]|mei|ju[inl]|aug|ao[uû]|ago|sep|o[ck]t|nov|d[eé][cz]|dic"
+_MONTH = rf"(?:{_MONTH_STARTS})[^\W\d]{{0,7}}\.?"
 _DAY = (
     r"\d{4}[-/.年]\d{1,2}(?:[-/.月]\d{1,2})?|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}|"
     rf"\d{{1,2}}\.?[ -]{_MONTH}[ -]\d{{2,4}}|{_MONTH}(?: \d{{1,2}},?)? \d{{4}}"

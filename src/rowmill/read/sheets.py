@@ -29,8 +29,8 @@ class Sheet(NamedTuple):
 
 class Book(Protocol):
     format: str
-    names: Sequence[str]
-    visible: Sequence[str]
+    names: list[str]
+    visible: list[str]
 
     def sheet(self, name: str) -> Sheet: ...
 

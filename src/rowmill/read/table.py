@@ -16,7 +16,7 @@ from rowmill.read.asides import Asides
 from rowmill.read.blocks import PROFILED_ROWS, Extent, find_tables, has_total_label
 from rowmill.read.grid import Grid, without
 from rowmill.read.header import is_data, is_upper_line
-from rowmill.read.markers import first_match, marker_missing
+from rowmill.read.markers import first_match, marker_missing, matches
 from rowmill.read.options import InputOptions
 from rowmill.read.rows import Columns, Kind, Row
 from rowmill.read.source import Guess, Stop
@@ -120,6 +120,9 @@ class Finder:
                     raise
                 return table.grid.height
         found = first_match(table.grid.frames(0, table.grid.height), self.stop.prefix, position)
+        if position is None:
+            beyond = (at for at in table.grid.overlong if found is None or at < found)
+            found = next((at for at in beyond if matches(table.grid.row(at), self.stop.prefix, None)), found)
         if found is None and self.stop.strict and not self.cut_short:
             raise marker_missing(self.stop)
         return table.grid.height if found is None else found

@@ -117,9 +117,10 @@ class TableSource(Source):
             column = differing[0]
             stated = next((t.row for t in reversed(self.table.totals) if column.figure(t.row) is not None), None)
             if stated:
+                total = f"{column.total:.{0 if column.whole else 2}f}"
                 remarks.append(
                     f"The rows do not add up to the report's total in {listed([header.cell(column.position)])}: "
-                    f"they come to {column.total:.{0 if column.whole else 2}f}, and it says {stated.cell(column.position)}."
+                    f"they come to {total}, and it says {stated.cell(column.position)}."
                 )
         return remarks
 

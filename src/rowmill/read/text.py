@@ -28,6 +28,7 @@ from rowmill.read.text_grid import Ends, TextGrid
 from rowmill.values.cells import ORIGIN, RECORDS_PER_INPUT, slot
 
 END_BYTES = 64 * 1024
+HEAD_LINES = SAMPLE_ROWS + 10
 
 
 class TextSource(TableSource):
@@ -96,7 +97,7 @@ class TextSource(TableSource):
         """None unless both ends show one plain table that runs from the one to the other."""
         if self.body.unclosed or (self.options.table or 1) > 1:
             return None
-        ends = Ends.of(self.body, opening.header, END_BYTES, SAMPLE_ROWS + 10)
+        ends = Ends.of(self.body, opening.header, END_BYTES, HEAD_LINES)
         if ends is None or (self.stop and self._may_stop_between(ends)):
             return None
         try:

@@ -8,7 +8,8 @@ _TOTAL = (
     "合計|合计|总计|總計|計|합계|총계|전체"
 )
 _GRAND_TOTAL = (
-    "(?:grand|overall|report|gran|genel) (?:totals?|toplam)|total(?:e|es)? (?:général|general|geral|generale|complessivo)|"
+    "(?:grand|overall|report|gran|genel) (?:totals?|toplam)|"
+    "total(?:e|es)? (?:général|general|geral|generale|complessivo)|"
     "gesamt(?:summe|ergebnis|betrag|wert)|eindtotaal|algemeen totaal|totalsumma|suma (?:całkowita|końcowa)|"
     "celkový součet|общий итог|総計|総合計"
 )
@@ -39,7 +40,7 @@ STATISTIC = _whole(rf"(?:{_STATISTIC}):?")
 # A quick test, in Python and in Polars, that every label above passes.
 HINT_OF_TOTAL = re.compile(f"(?i){_TOTAL}|{_STATISTIC}|ergebnis|součet|итог|小计|소계|overall")
 # What a totals row says in a column where its rows differ.
-MIXED = _word("multiple|mixed|various|all|mehrere|plusieurs|varios|meerdere")
+MIXED = _word("sum$|summe$|multiple|mixed|various|all|mehrere|plusieurs|varios|meerdere")
 CURRENCY_CODE = re.compile("[A-Z]{3}")
 
 ADDITIVE_NAME = _word("cost|costs|spend|spent|kosten|coût|costo|coste|clicks|klicks|clics|impressions|impr|revenue")
@@ -64,7 +65,8 @@ NOTE_START = re.compile(
     re.IGNORECASE,
 )
 COLUMN_WORD = _word(
-    r"name|names|id|key|keys|tags?|e-?mail|phone|city|country|region|status|type|date|day|month|campaigns?|keywords?|"
+    r"name|names|id|key|keys|tags?|e-?mail|phone|city|country|region|"
+    "status|type|date|day|month|campaigns?|keywords?|"
     "ad|group|account|company|owner|channel|source|medium|device|url|title|description|notes?|comments?|address|"
     "product|category|clicks|cost|impressions|spend|value|amount|terms?|kampagne|campagne|campaña|campagna|naam|nom"
 )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
-from rowmill.errors import DataError, quoted
+from rowmill.errors import DataError
 from rowmill.read import limits
 from rowmill.read.archives import ZIP, open_zip
 from rowmill.read.content import BLOCK_BYTES, Content
@@ -108,7 +108,7 @@ def _check_area(archive: "ZipFile", part: "ZipInfo") -> None:
             block = more and block[-200:] + more
     if _area(column, row) > limits.SHEET_CELLS:
         raise DataError(
-            f"A sheet has values as far as {quoted(column.decode() + str(row))}; the limit is {limits.SHEET_CELLS:,} cells.",
+            f"A sheet has values as far as {column.decode()}{row}; the limit is {limits.SHEET_CELLS:,} cells.",
             "Press Ctrl+End to find the stray cell and delete it, or save the sheet as CSV.",
         )
 

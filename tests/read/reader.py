@@ -1,0 +1,117 @@
+"""Reading a file as the engine does, and the ways in which one text can be saved and read."""
+
+import csv
+import io
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
+
+import openpyxl
+import polars as pl
+
+from rowmill.read import content, find_inputs, open_source, text
+from rowmill.read.options import InputOptions
+from rowmill.read.source import Reading, Reread, Source
+from rowmill.values.cells import ORIGIN, PLAN_FLAGS, RECORDS_PER_INPUT
+
+NUMBER = 3
+
+
+class Read(NamedTuple):
+    names: list[str]
+    rows: list[list[str]]
+    lines: list[int]
+    reading: Reading
+    source: Source
+    passes: int
+
+    @property
+    def text(self):
+        return as_csv([self.names, *self.rows])
+
+
+def as_csv(rows, **dialect):
+    out = io.StringIO()
+    csv.writer(out, **{"lineterminator": "\n", **dialect}).writerows(rows)
+    return out.getvalue()
+
+
+def read(data, name="in.csv", start=None, stop=None, **options):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        path.write_bytes(data.encode() if isinstance(data, str) else data)
+        scratch = Path(folder, "scratch")
+        (input,) = find_inputs([path], scratch)
+        return run(open_source(input._replace(name=name), NUMBER, InputOptions(**options), scratch, start, stop))
+
+
+def run(source):
+    passes = 1
+    while True:
+        try:
+            frame = source.sample if source.complete else scanned(source)
+            break
+        except (pl.exceptions.PolarsError, Reread):
+            if not source.recover():
+                raise
+            passes += 1
+    assert source.sample.equals(frame.head(source.sample.height))
+    assert frame[ORIGIN].dtype == pl.UInt64
+    assert not any("" in column for column in frame.select(pl.col(pl.String)))
+    records = [origin - NUMBER * RECORDS_PER_INPUT for origin in frame[ORIGIN]]
+    rows = [["" if cell is None else cell for cell in row] for row in frame.drop(ORIGIN).iter_rows()]
+    reading = source.reading()
+    assert reading.rows == len(rows)
+    return Read(source.names, rows, source.lines(records), reading, source, passes)
+
+
+def scanned(source):
+    return source.scan(lambda rows: None).collect(engine="streaming", optimizations=PLAN_FLAGS)
+
+
+@contextmanager
+def as_if_large():
+    """Shrink the sizes, so that a few dozen lines have a head, a middle and a tail in several blocks."""
+    with (
+        mock.patch.multiple(content, SMALL_BYTES=0, BLOCK_BYTES=97),
+        mock.patch.multiple(text, END_BYTES=250, HEAD_LINES=8),
+    ):
+        yield
+
+
+def workbook(sheets, hidden=()):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name in hidden else "visible"
+        for row in rows:
+            sheet.append([None if cell == "" else cell for cell in row])
+    out = io.BytesIO()
+    book.save(out)
+    return out.getvalue()
+
+
+def padded(rows):
+    width = max(map(len, rows))
+    return [row + [""] * (width - len(row)) for row in rows]
+
+
+def read_saved(csv_text, way, **options):
+    """Read comma-separated text after saving it in one of WAYS."""
+    rows = list(csv.reader(io.StringIO(csv_text)))
+    if way == "large":
+        with as_if_large():
+            return read(csv_text, **options)
+    if way == "padded":
+        return read(as_csv(padded(rows), delimiter=";", lineterminator="\r\n"), **options)
+    if way == "utf-16":
+        return read(as_csv(rows, delimiter="\t").encode("utf-16"), **options)
+    if way == "xlsx":
+        return read(workbook({"Data": rows}), "in.xlsx", **options)
+    return read(csv_text, **options)
+
+
+WAYS = ["as written", "large", "padded", "utf-16", "xlsx"]
