@@ -18,10 +18,15 @@ Pattern = Annotated[str, "pattern"]
 Separator = Annotated[str, "separator"]
 FilePath = Annotated[str, "file"]
 TableName = Annotated[str, "table"]
+CellText = Annotated[str, "cell"]
 
 REQUIRED: Any = object()
-_NEVER_EMPTY = {"column", "new column", "sort key", "formula", "pattern", "separator", "file", "table"}
+_NEVER_EMPTY = {"column", "new column", "new name", "sort key", "formula", "pattern", "separator", "file", "table"}
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+class NullWord(str):
+    """An unquoted `null` or `~`: unset where a parameter can be unset, and otherwise that very text."""
 
 
 class Shape(NamedTuple):
@@ -72,6 +77,7 @@ class Declared(_Model):
     """A frozen set of typed parameters. Values may come as text, as they do from a recipe or a command line."""
 
     params: ClassVar[dict[str, Param]] = {}
+    _own_params: ClassVar[dict[str, Param]] = {}
 
     def __init_subclass__(cls) -> None:
         own = {}
@@ -79,11 +85,14 @@ class Declared(_Model):
             if isinstance(value, Param):
                 name = attribute.rstrip("_")
                 own[name] = value._replace(name=name, attribute=attribute, shape=_shape(cls.__annotations__[attribute]))
-        inherited = {name: p for base in cls.__bases__ for name, p in getattr(base, "params", {}).items()}
-        cls.params = own | {name: p for name, p in inherited.items() if name not in own}
+        cls._own_params = own
+        cls.params = {}
+        for base in cls.__mro__:
+            cls.params |= {name: p for name, p in vars(base).get("_own_params", {}).items() if name not in cls.params}
 
     def __init__(self, /, **values: Any) -> None:
         given = {key.rstrip("_") if key.rstrip("_") in self.params else key: value for key, value in values.items()}
+        given = self.respell(given)
         faults: list[RowmillError] = [
             RecipeError(f"There is no parameter {quoted(key)}.", near_match(key, self.params), path=(key,))
             for key in given
@@ -98,6 +107,11 @@ class Declared(_Model):
                     faults.append(fault.under(name))
         raise_all(faults)
         self.validate()
+
+    @classmethod
+    def respell(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Turn another way of writing the parameters into the declared one."""
+        return given
 
     def validate(self) -> None:
         """Raise RecipeError for what the types cannot say, such as two parameters that exclude each other."""
@@ -149,7 +163,8 @@ def _shape(annotation: Any) -> Shape:
 
 
 def _value(declared: Param, given: Any) -> Any:
-    if given is None:
+    is_text = declared.shape.kind == "text" and (declared.default is not None or declared.shape.role == "cell")
+    if given is None or (isinstance(given, NullWord) and not is_text):
         if declared.required:
             raise RecipeError(f"The parameter {quoted(declared.name)} is missing.", f"Add it. {declared.help}")
         return declared.default.copy() if isinstance(declared.default, list | dict) else declared.default

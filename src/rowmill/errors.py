@@ -1,6 +1,7 @@
 """The one error type: where it happened, what is wrong, and how to fix it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, ClassVar, Self, TypedDict, Unpack
 
 SHOWN_VALUE_LENGTH = 120
@@ -67,9 +68,9 @@ class RowmillError(Exception):
         return {"status": self.status, "cause": self.cause, "fix": self.fix, "excerpt": self.excerpt, **self.place}
 
     def __str__(self) -> str:
-        return "\n\n".join(fault._text() for fault in self.faults)
+        return "\n\n".join(fault.text() for fault in self.faults)
 
-    def _text(self) -> str:
+    def text(self) -> str:
         excerpt = [f"    {line}" for line in self.excerpt.splitlines()]
         return "\n".join([self.cause, *excerpt, *(f"  {label + ':':8}{text}" for label, text in self.details())])
 
@@ -82,6 +83,15 @@ class RecipeError(RowmillError):
     """The recipe or the call is at fault."""
 
     status = 2
+
+
+@contextmanager
+def blaming(*keys: str | int) -> Iterator[None]:
+    """Lay any fault in the block at the setting under `keys`."""
+    try:
+        yield
+    except RowmillError as fault:
+        raise fault.under(*keys) from None
 
 
 def raise_all(errors: Sequence[RowmillError]) -> None:

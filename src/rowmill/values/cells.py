@@ -60,3 +60,7 @@ def _float_text(floats: pl.Series) -> pl.Series:
     from decimal import Decimal
 
     return text.replace(with_exponent, [format(Decimal(value), "f") for value in with_exponent])
+
+
+def rounded(amounts: pl.Expr, places: int) -> pl.Expr:
+    return amounts.round(min(places, PLACES), mode="half_away_from_zero")

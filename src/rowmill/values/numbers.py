@@ -19,7 +19,9 @@ _CODES = (
     "ILS INR ISK JOD JPY KES KRW KWD KZT LKR MAD MXN MYR NGN NOK NZD OMR PEN PHP PKR PLN PYG QAR RMB RON RSD RUB SAR "
     "SEK SGD THB TND TRY TWD TZS UAH USD UYU VND XAF XOF ZAR"
 )
-_ABBREVIATIONS = "Rs Rp RM SFr Fr Dkr Nkr Skr kr Kr zł Kč Ft lei kn TL руб грн лв дин euros euro Euro eur usd gbp 円 元 원"
+_ABBREVIATIONS = (
+    "Rs Rp RM SFr Fr Dkr Nkr Skr kr Kr zł Kč Ft lei kn TL руб грн лв дин euros euro Euro eur usd gbp 円 元 원"
+)
 _SIGNS = "$€£¥￥₹₽₺₩₪₫₴₦₱฿"
 _CURRENCY = "|".join(
     [
@@ -113,13 +115,17 @@ def decimal_marks(text: pl.Series) -> set[str]:
     return {mark for mark, proof in ((".", point & ~comma), (",", comma & ~point)) if proof.any()}
 
 
-def written_places(text: pl.Series, decimal: Mark) -> pl.Series:
-    """The decimal places that each number is written with, trailing zeros included."""
-    fraction = text.str.splitn(decimal, 2).struct.field("field_1")
-    if not fraction.str.contains("[^0-9]").any() and not text.str.contains("[^0-9.,-]").any():
-        return fraction.str.len_bytes().cast(pl.Int64).fill_null(0)
-    digits = _with_common_signs(text).str.extract(f"[{decimal}]([0-9]+)(?:[^0-9eE]|$)").str.len_bytes()
-    return digits.cast(pl.Int64).fill_null(0) + 2 * text.str.contains("%", literal=True).cast(pl.Int64).fill_null(0)
+def written_places(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    """The decimal places that each of the numbers is written with, trailing zeros included."""
+    if not text.str.contains("[^0-9.-]|[.][0-9]{3}(?:$|[.])").any():
+        return (text.str.len_bytes() - text.str.find(".", literal=True) - 1).cast(pl.Int64).fill_null(0)
+    cell = pl.col("text")
+    after_mark = cell.str.extract(r"(?:^|[^\p{L}])[.,]([0-9]+)[^0-9]*$").str.len_bytes().cast(pl.Int64).fill_null(0)
+    percent = cell.str.contains("%", literal=True).cast(pl.Int64).fill_null(0)
+    # The last mark was a thousands mark if the digits alone give the number.
+    digits_alone = cell.str.replace_all("[^0-9]", "").cast(NUMBER, strict=False)
+    places = pl.when(digits_alone == pl.col("number").abs()).then(0).otherwise(after_mark + 2 * percent)
+    return pl.DataFrame({"text": text, "number": numbers}).select(places).to_series()
 
 
 def needed_places(numbers: pl.Series, at_least: int) -> pl.Series:

@@ -62,7 +62,9 @@ class Speller:
                 return f"(?:{'|'.join(self._sequence(branch, flags) for branch in value[1])})"
             case "SUBPATTERN":
                 group, added, removed, inner = value
-                return f"({'' if group and self.capturing else '?:'}{self._sequence(inner, (flags | added) & ~removed)})"
+                return (
+                    f"({'' if group and self.capturing else '?:'}{self._sequence(inner, (flags | added) & ~removed)})"
+                )
             case "MAX_REPEAT" | "MIN_REPEAT":
                 return self._repeat(value, flags) + ("?" if kind == "MIN_REPEAT" else "")
         if self.for_polars:

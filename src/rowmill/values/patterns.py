@@ -73,14 +73,14 @@ class Pattern:
         # The engines step over empty matches differently, which matters wherever more than one match is taken.
         self._can_be_empty = self._tree.getwidth()[0] == 0
 
-    def search(self) -> Kernel:
-        """Whether each value has a match."""
-        return self._kernel(
-            self._for_polars(lambda spelt: spelt),
-            lambda text, spelt: text.str.contains(spelt),
-            lambda value: self._regex.search(value, timeout=SECONDS_A_VALUE) is not None,
-            pl.Boolean(),
-        )
+    def search(self, *, whole: bool = False) -> Kernel:
+        """Whether each value has a match, or with `whole`, is one."""
+
+        def one(value: str) -> bool:
+            return (self._regex.fullmatch if whole else self._regex.search)(value, timeout=SECONDS_A_VALUE) is not None
+
+        spelt = self._for_polars(lambda spelt: rf"\A(?:{spelt})\z" if whole else spelt)
+        return self._kernel(spelt, lambda text, spelt: text.str.contains(spelt), one, pl.Boolean())
 
     def capture(self) -> Kernel:
         """The groups of each value's first match, or the whole match if there are none, as `pieces_type`."""
@@ -110,7 +110,7 @@ class Pattern:
         spelt = None if self._can_be_empty else self._for_polars(nest)
         return self._kernel(spelt, _groups_as(names), one, pieces_type(cuts + 1))
 
-    def replace(self, template: str, *, literal: bool = False) -> Kernel:
+    def replace(self, template: str, *, literal: bool = False, whole: bool = False) -> Kernel:
         """Replace every match. The template is Python's: `\\1` and `\\g<name>` are groups, and `$5` is text."""
         parts = [template] if literal else self._template_parts(template)
         for_polars = "".join(part.replace("$", "$$") if isinstance(part, str) else f"${{{part}}}" for part in parts)
@@ -118,14 +118,16 @@ class Pattern:
         def expand(found: Any) -> str:
             return "".join(part if isinstance(part, str) else found[part] or "" for part in parts)
 
+        def one(value: str) -> Any:
+            if not whole:
+                return self._regex.sub(expand, value, timeout=SECONDS_A_VALUE)
+            found = self._regex.fullmatch(value, timeout=SECONDS_A_VALUE)
+            return expand(found) if found else value
+
         # The outer group keeps Polars from taking the pattern for plain text, which would leave `$$` as it is.
-        spelt = None if self._can_be_empty else self._for_polars(lambda spelt: f"(?:{spelt})", capturing=True)
-        return self._kernel(
-            spelt,
-            lambda text, spelt: text.str.replace_all(spelt, for_polars),
-            lambda value: self._regex.sub(expand, value, timeout=SECONDS_A_VALUE),
-            pl.String(),
-        )
+        shell = r"\A(?:{})\z" if whole else "(?:{})"
+        spelt = None if self._can_be_empty and not whole else self._for_polars(shell.format, capturing=True)
+        return self._kernel(spelt, lambda text, spelt: text.str.replace_all(spelt, for_polars), one, pl.String())
 
     def _template_parts(self, template: str) -> list[str | int]:
         """Python expands the template itself, on a match whose groups hold stand-ins for their numbers."""

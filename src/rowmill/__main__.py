@@ -1,0 +1,3 @@
+from rowmill.cli.main import main
+
+main()

@@ -1,0 +1,22 @@
+"""`rowmill check`."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from rowmill.cli.options import pairs, set_option
+from rowmill.errors import printable, raise_all
+
+
+@click.command("check")
+@click.argument("recipe_file", metavar="RECIPE")
+@click.argument("inputs", nargs=-1, metavar="[INPUT]...")
+@set_option
+def command(recipe_file: str, inputs: tuple[str, ...], settings: tuple[str, ...]) -> None:
+    """List every fault in RECIPE at once. With an INPUT, check the columns that it names against the header too."""
+    from rowmill.engine.check import check_recipe
+
+    with TemporaryDirectory(prefix="rowmill-") as scratch:
+        raise_all(check_recipe(Path(recipe_file), pairs(settings, "--set"), inputs, Path(scratch)))
+    click.echo(printable(f"{recipe_file} has no faults" + (", and fits the input." if inputs else ".")))

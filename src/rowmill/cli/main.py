@@ -1,0 +1,115 @@
+"""The `rowmill` command: finds the subcommand, and turns every way of ending into a message and an exit status."""
+
+import gc
+import os
+import signal
+import sys
+from importlib import import_module
+from types import FrameType
+
+import click
+
+from rowmill.errors import RecipeError, RowmillError, near_match, quoted
+from rowmill.steps import TOPICS, step_topics
+
+# Each is `command` in the module of that name.
+COMMANDS = {
+    "run": ("run", "Run a recipe on files, folders or standard input."),
+    "preview": ("preview", "Show the first rows after a recipe, or after one of its steps."),
+    "check": ("check", "List every fault in a recipe, and against an input's header."),
+    "inspect": ("inspect", "Show how a file is read, what is set aside, and a profile of each column."),
+    "suggest": ("suggest", "Propose a recipe for a file."),
+    "ui": ("ui", "Build a recipe in the browser, with the data in view."),
+    "steps": ("catalogue", "List the steps and functions, or explain one."),
+    "import": ("adverity", "Turn an Adverity script into a recipe."),
+    "schema": ("schema", "Print the JSON Schema of recipes, for editors."),
+}
+INTERRUPTED = 130
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*COMMANDS, *step_topics()]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name in COMMANDS:
+            command: click.Command = import_module(f"rowmill.cli.{COMMANDS[cmd_name][0]}").command
+            return command
+        if cmd_name in step_topics():
+            from rowmill.cli.filters import filter_command
+
+            return filter_command(cmd_name)
+        close = near_match(cmd_name, self.list_commands(ctx))
+        raise RecipeError(
+            f"There is no command {quoted(cmd_name)}.", close if close.startswith("Did") else "See rowmill --help."
+        )
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+        with formatter.section("Steps, each also a filter (rowmill STEP --help)"):
+            topics = step_topics().items()
+            formatter.write_dl([(topic, ", ".join(name for name, own in topics if own == topic)) for topic in TOPICS])
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="rowmill", prog_name="rowmill")
+def rowmill() -> None:
+    """Turn marketing and CRM exports into clean tables with a recipe of steps.
+
+    Exit status: 0 done, 1 the data is at fault, 2 the recipe or the call is.
+    """
+
+
+def run_command(arguments: list[str]) -> int:
+    try:
+        status = rowmill.main(arguments, "rowmill", standalone_mode=False)
+        sys.stdout.flush()
+        return status if isinstance(status, int) else 0
+    except RowmillError as error:
+        for fault in error.faults:
+            click.echo(click.style("Error: ", fg="red", bold=True) + fault.text(), err=True)
+        return error.status
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Stopped.", err=True)
+        return INTERRUPTED
+    except BrokenPipeError:
+        return 0
+    except SystemExit as ended:
+        # click ends with status 1 when a pipe closes, but `| head` is no failure.
+        return 0 if isinstance(ended.__context__, BrokenPipeError) else int(ended.code or 0)
+    except BaseException as failure:
+        if os.environ.get("ROWMILL_DEBUG"):
+            raise
+        cause = f"{type(failure).__name__}: {str(failure).partition(chr(10))[0]}"
+        click.echo(
+            f"Error: rowmill itself failed ({cause}).\n  fix:    Please report this; ROWMILL_DEBUG=1 shows where.",
+            err=True,
+        )
+        return 1
+
+
+def main() -> None:
+    # Imports make many objects and next to no garbage; looking for it would add a tenth to a small run.
+    gc.set_threshold(200_000)
+    signal.signal(signal.SIGTERM, _interrupt)
+    status = run_command(sys.argv[1:])
+    gc.freeze()
+    if status == 0:
+        _drop_unsent_output()
+    sys.exit(status)
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    raise KeyboardInterrupt
+
+
+def _drop_unsent_output() -> None:
+    """Python would otherwise complain at exit about a pipe that has closed."""
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,42 @@
+"""`rowmill run`."""
+
+from typing import Any
+
+import click
+
+from rowmill.cli.options import load_recipe, set_option
+
+
+@click.command("run")
+@click.argument("recipe_file", metavar="RECIPE")
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.option("-o", "--output", help="A file, bucket URL or database URL. Without it, CSV goes to standard output.")
+@click.option("--rejects", metavar="FILE", help="Where rejected rows go, to be mended and run again.")
+@click.option("--report", metavar="FILE", help="Write what each step did, as .json or .html.")
+@set_option
+@click.option("-q", "--quiet", is_flag=True, help="Show no progress and no summary.")
+@click.option("--from-table", metavar="NAME", help="Database input: the table to read.")
+@click.option("--query", metavar="SQL", help="Database input: the query to read.")
+@click.option("--table", metavar="NAME", help="Database output: the table to load.")
+@click.option("--if-exists", metavar="HOW", help="Database output: fail (the default), replace, append or merge.")
+@click.option("--key", multiple=True, metavar="COLUMN", help="Database output: a column of the key to merge by.")
+@click.option("--cluster", metavar="ADDRESS", help="Run on Dask: tcp://HOST:PORT, or local to start workers here.")
+def command(recipe_file: str, inputs: tuple[str, ...], settings: tuple[str, ...], quiet: bool, **flags: Any) -> None:
+    """Run RECIPE on files, folders, globs, bucket URLs or a database. - is standard input.
+
+    The summary goes to standard error. A run that fails leaves the earlier output as it was.
+    """
+    from rowmill.cli.progress import progress_bar
+    from rowmill.cli.summary import show_summary
+
+    recipe = load_recipe(recipe_file, settings)
+    recipe.input = recipe.input.replace(**_given(flags, "from_table", "query"))
+    recipe.output = recipe.output.replace(**_given(flags, "table", "if_exists", "key"))
+    with progress_bar(quiet) as progress:
+        summary = recipe.run(inputs, progress=progress, **flags)
+    if not quiet:
+        show_summary(summary)
+
+
+def _given(flags: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := flags.pop(name))}

@@ -1,0 +1,1 @@
+"""Running recipes: the plan, its attempts, and what a run reports."""

@@ -1,0 +1,48 @@
+"""The recipe as Python programs use it."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rowmill.engine.plan import Progress
+from rowmill.engine.run import Job, Target, run_job
+from rowmill.engine.summary import Summary
+from rowmill.recipe.model import RecipeModel
+
+_Frame = TypeVar("_Frame")
+
+
+class Recipe(RecipeModel):
+    """Steps and settings. `Recipe([SplitField(...), ...])` builds one, and `rowmill.load` reads one."""
+
+    def run(
+        self,
+        inputs: str | Path | Sequence[str | Path],
+        output: Target = None,
+        *,
+        rejects: Target = None,
+        report: Target = None,
+        params: Mapping[str, object] | None = None,
+        progress: Progress | None = None,
+        cluster: Any = None,
+    ) -> Summary:
+        """Run on files, folders, globs or URLs. Without `output`, CSV goes to standard output.
+
+        `cluster` is a Dask client, a scheduler's address, or "local".
+        """
+        given = [inputs] if isinstance(inputs, str | PathLike) else list(inputs)
+        recipe = self.with_params(params) if params else self
+        return run_job(Job(recipe, given, output, rejects, report), progress, cluster)
+
+    def apply(self, frame: _Frame, *, rejects: Target = None, params: Mapping[str, object] | None = None) -> _Frame:
+        """Run on a Polars, pandas or Arrow table, and give the main table as the same kind."""
+        from rowmill.engine.frames import apply_to_frame
+
+        result: _Frame = apply_to_frame(Job(self.with_params(params) if params else self, (), rejects=rejects), frame)
+        return result
+
+
+def load(path: str | Path, params: Mapping[str, object] | None = None) -> Recipe:
+    """Read a recipe or an Adverity script. `params` fill its `${name}` placeholders."""
+    return Recipe.load(path, params)

@@ -1,0 +1,109 @@
+"""Applying a recipe to a table in memory: Polars, pandas or Arrow in, and the same kind out."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import polars as pl
+
+from rowmill.engine.attempts import attempt
+from rowmill.engine.inputs import Inputs, Leading
+from rowmill.engine.plan import Planner
+from rowmill.engine.results import result_of
+from rowmill.engine.run import Job, stage_rejects
+from rowmill.errors import RecipeError, listed
+from rowmill.read import frame_source
+from rowmill.read.options import InputOptions
+from rowmill.read.source import Input, Source
+from rowmill.recipe.model import Entry
+from rowmill.table.table import Table
+from rowmill.values.cells import PLAN_FLAGS
+from rowmill.write.outputs import Outputs
+
+_INPUT = Input("the table", "memory://")
+
+
+class _FrameInputs(Inputs):
+    def __init__(self, frame: pl.DataFrame, scratch: Path) -> None:
+        super().__init__([_INPUT], scratch)
+        self.frame = frame
+
+    def leading(self, entries: Sequence[Entry]) -> Leading:
+        """There are no lines above the header to search, so markers are found as in any other table."""
+        return Leading(super().leading(entries).entries)
+
+    def open(self, number: int, input: Input, options: InputOptions, leading: Leading) -> Source:
+        if input is _INPUT:
+            return frame_source(self.frame, input.name, number, options)
+        return super().open(number, input, options, leading)
+
+
+def apply_to_frame(job: Job, table: Any) -> Any:
+    frame, restore = _to_polars(table)
+    now = datetime.now().astimezone()
+
+    def execute(planner: Planner) -> tuple[Table, pl.DataFrame]:
+        (main,) = planner.plan()
+        return main, result_of(main).frame.collect(engine="streaming", optimizations=PLAN_FLAGS)
+
+    with TemporaryDirectory(prefix="rowmill-") as scratch, Outputs(Path(scratch), job.recipe.files()) as outputs:
+        inputs = _FrameInputs(frame, Path(scratch))
+        planner, result, error, _ = attempt(
+            lambda lessons: Planner(job.recipe, inputs, lessons, now), execute, rewrites=job.rewrites
+        )
+        if error or result is None:
+            raise error or AssertionError
+        stage_rejects(job, planner, outputs)
+        outputs.commit()
+    main, cells = result
+    cells.columns = main.names
+    untouched = {
+        name: value.positions[0]
+        for name, value in main.columns.items()
+        if 0 in value.positions and value.dtype == frame.dtypes[value.positions[0]] and not value.mixed
+    }
+    return restore(cells, untouched)
+
+
+_Restore = Callable[[pl.DataFrame, dict[str, int]], Any]
+
+
+def _to_polars(table: Any) -> tuple[pl.DataFrame, _Restore]:
+    """The table for Polars, and the way back, given where each column that no step changed came from."""
+    library = type(table).__module__.split(".")[0]
+    if isinstance(table, pl.LazyFrame):
+        return table.collect(), lambda cells, _: cells.lazy()
+    if isinstance(table, pl.DataFrame):
+        return table, lambda cells, _: cells
+    if library == "pyarrow" and hasattr(table, "column_names"):
+        _refuse_repeats(table.column_names)
+        return pl.DataFrame(table), lambda cells, untouched: _to_arrow(cells, untouched, table)
+    if library in ("pandas", "geopandas") and hasattr(table, "columns"):
+        from rowmill.engine.pandas_frames import from_pandas
+
+        _refuse_repeats(list(map(str, table.columns)))
+        return from_pandas(table)
+    raise RecipeError(
+        f"apply takes a Polars, pandas or Arrow table, not a {type(table).__name__}.", "For files, use run."
+    )
+
+
+def _refuse_repeats(names: list[str]) -> None:
+    if repeated := [name for name in dict.fromkeys(names) if names.count(name) > 1]:
+        raise RecipeError(f"The table has several columns called {listed(repeated)}.", "Rename them first.")
+
+
+def _to_arrow(cells: pl.DataFrame, untouched: dict[str, int], original: Any) -> Any:
+    import pyarrow as pa
+
+    result = cells.to_arrow()
+    for at, name in enumerate(result.column_names):
+        if name in untouched:
+            field = original.schema.field(untouched[name])
+            column = result.column(at).cast(field.type)
+            result = result.set_column(
+                at, field.with_name(name).with_nullable(field.nullable or bool(column.null_count)), column
+            )
+    return result.combine_chunks().to_batches()[0] if isinstance(original, pa.RecordBatch) and len(result) else result

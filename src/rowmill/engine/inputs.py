@@ -1,0 +1,132 @@
+"""The inputs of a run: which source each belongs to, and each opened once however many attempts there are."""
+
+import os
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from rowmill.errors import RecipeError, listed, quoted
+from rowmill.read import find_inputs, open_source
+from rowmill.read.options import InputOptions
+from rowmill.read.source import Input, Source, Start, Stop
+from rowmill.recipe.model import Entry, RecipeModel
+from rowmill.table.conventions import REJECT_COLUMNS
+
+_PER_FILE_STEPS = ("skipuntil", "stopat", "mergeheader")
+
+
+class Leading(NamedTuple):
+    """The steps at the start of a list that apply to each file. The reader itself carries out the first `by_reader`."""
+
+    entries: list[Entry]
+    by_reader: int = 0
+    start: Start | None = None
+    stop: Stop | None = None
+
+
+class Batch(NamedTuple):
+    """The inputs that are prepared together: those of one source, or all of them."""
+
+    source: str | None
+    numbered: list[tuple[int, Input]]
+    options: InputOptions
+    leading: Leading
+
+
+def leading_steps(entries: Sequence[Entry]) -> Leading:
+    found: list[Entry] = []
+    for entry in (entry for entry in entries if not entry.step.disabled):
+        if entry.step.step_name() not in _PER_FILE_STEPS or entry.step.subtable or entry.step.write_to:
+            break
+        found.append(entry)
+    settings = [(entry.step.step_name(), vars(entry.step)) for entry in found]
+    start = stop = None
+    if settings and settings[0][0] == "skipuntil" and not settings[0][1]["keep_header"]:
+        start = Start(*map(settings.pop(0)[1].__getitem__, Start._fields))
+    if settings and settings[0][0] == "stopat":
+        stop = Stop(*map(settings.pop(0)[1].__getitem__, Stop._fields))
+    return Leading(found, len(found) - len(settings), start, stop)
+
+
+def is_rejects(source: Source) -> bool:
+    return set(REJECT_COLUMNS) <= set(source.names)
+
+
+class Inputs:
+    """With `first_rows`, plans use only each input's sample."""
+
+    def __init__(self, found: Sequence[Input], scratch: Path, *, first_rows: bool = False) -> None:
+        self.found, self.scratch, self.first_rows = list(found), scratch, first_rows
+        self._numbers: dict[object, int] = {}
+        self._opened: dict[int, tuple[object, Source]] = {}
+
+    @classmethod
+    def find(
+        cls, given: Sequence[str | Path], recipe: RecipeModel, scratch: Path, *, first_rows: bool = False
+    ) -> "Inputs":
+        return cls(find_inputs(given, scratch, list(map(Path, recipe.files()))), scratch, first_rows=first_rows)
+
+    def leading(self, entries: Sequence[Entry]) -> Leading:
+        return leading_steps(entries)
+
+    def batches(self, recipe: RecipeModel) -> list[Batch]:
+        """Every source that has inputs, in the recipe's order."""
+        matching = {name: source for name, source in recipe.sources.items() if source.settings.match}
+        shared = self.leading(recipe.entries)
+        if not matching:
+            return [Batch(None, list(enumerate(self.found)), recipe.input, shared)]
+        batches = {
+            name: Batch(name, [], source.settings.input, self.leading(source.entries) if source.entries else shared)
+            for name, source in matching.items()
+        }
+        for number, input in enumerate(self.found):
+            name = next((name for name in matching if _matches(input, matching[name].settings.match)), None)
+            if name is None:
+                globs = [glob for source in matching.values() for glob in source.settings.match]
+                fix = f"Rename it to match one of {listed(globs)}, add a source for it, or leave it out."
+                cause = f"The input {quoted(input.name)} matches no source."
+                raise recipe.place(RecipeError(cause, fix, path=("sources",), file=input.name))
+            batches[name].numbered.append((number, input))
+        return [batch for batch in batches.values() if batch.numbered]
+
+    def named(self, location: str, options: InputOptions, leading: Leading) -> Batch:
+        """A file that the recipe names. Such inputs are numbered after the run's own."""
+        numbered = [
+            (self._numbers.setdefault((input, options, leading[2:]), len(self.found) + len(self._numbers)), input)
+            for input in find_inputs([location], self.scratch)
+        ]
+        return Batch(None, numbered, options, leading)
+
+    def open(self, number: int, input: Input, options: InputOptions, leading: Leading) -> Source:
+        settings = (input, options, leading.start, leading.stop)
+        if number not in self._opened or self._opened[number][0] != settings:
+            start, stop = leading.start, leading.stop
+            if (start or stop or options != InputOptions()) and _starts_like_rejects(input):
+                # A rejects file is a plain table already, whatever its rows came from.
+                options, start, stop = InputOptions(decimal=options.decimal, dayfirst=options.dayfirst), None, None
+            source = open_source(input, number, options, self.scratch, start, stop, quick=self.first_rows)
+            self._opened[number] = (settings, source)
+        return self._opened[number][1]
+
+
+def _matches(input: Input, globs: list[str]) -> bool:
+    """A glob may name the file alone, or the end of its path. Letter case does not count."""
+    paths = [input.name, input.location, *([input.member] if input.member else [])]
+    parts = [path.replace(os.sep, "/").lower().split("/") for path in paths]
+    return any(
+        fnmatchcase("/".join(path[-len(glob.split("/")) :]), glob.lower()) or path[-1] == glob.lower()
+        for glob in globs
+        for path in parts
+    )
+
+
+def _starts_like_rejects(input: Input) -> bool:
+    if input.local_path is None:
+        return False
+    try:
+        with input.local_path.open("rb") as file:
+            return re.search(b'"?[,;\t]"?'.join(map(str.encode, REJECT_COLUMNS)), file.readline(1 << 16)) is not None
+    except OSError:
+        return False

@@ -1,0 +1,31 @@
+"""A finished table as the writers take it."""
+
+import polars as pl
+
+from rowmill.table.conventions import REJECT_COLUMNS, uses_point
+from rowmill.table.table import Table
+from rowmill.values.cells import slot
+from rowmill.write.result import Result
+
+
+def result_of(table: Table, *, find_point_columns: bool = False) -> Result:
+    """`find_point_columns` is for workbooks, where `1.234` may become a number only if its file shows what it means."""
+    cells = [value.text if value.mixed else value.expr for value in table.columns.values()]
+    frame = table.frame.select(cell.alias(slot(at)) for at, cell in enumerate(cells))
+    if not find_point_columns:
+        return Result(table.names, frame)
+    sources = table.run.sources
+    pointed = [
+        name
+        for name, value in table.columns.items()
+        if value.dtype == pl.String
+        and all(uses_point(sources[file], at) for file, at in (value.positions or dict.fromkeys(sources)).items())
+    ]
+    return Result(table.names, frame, frozenset(pointed))
+
+
+def without_reject_columns(table: Table) -> Table:
+    """Mended rejects, run again, give the same columns as the first run did."""
+    if table.run.can_reject and set(REJECT_COLUMNS) < set(table.names):
+        table.columns = {name: value for name, value in table.columns.items() if name not in REJECT_COLUMNS}
+    return table

@@ -1,0 +1,2 @@
+def aggregate_first(planner, scope, table, entries):
+    return table

@@ -1,0 +1,110 @@
+"""What a run did: every row that was read, set aside, dropped, rejected or written is counted here."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from rowmill.engine.plan import ROWS_OUT, Planner
+from rowmill.read.source import Reading
+from rowmill.table.ledger import StepRef
+
+
+@dataclass
+class StepSummary:
+    label: str  # as "step 2 (unnest)"
+    name: str
+    note: str | None
+    path: tuple[str | int, ...]  # where it is in its recipe, as ("steps", 1)
+    rows_in: int
+    rows_out: int
+    counts: dict[str, int]  # of rows rejected, flagged, emptied, unmatched and so on
+    unmatched: list[str]  # the first values that a lookup did not find
+    totals: dict[str, tuple[Decimal, Decimal]]  # each shared measure before and after; kept only for a report
+    ran_on: str = "local"  # on a cluster: "workers", "combined" or "workers, then combined"
+
+
+@dataclass
+class Summary:
+    inputs: list[Reading]
+    lookups: list[Reading]  # the files that the recipe names
+    steps: list[StepSummary]
+    rows_out: int
+    outputs: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    seconds: float = 0.0
+
+    @property
+    def rows_in(self) -> int:
+        return sum(reading.rows for reading in self.inputs)
+
+    @property
+    def set_aside(self) -> int:
+        """Lines of the inputs that are not data: titles, totals, notes, blank lines."""
+        return sum(count for reading in self.inputs for count in reading.aside_counts.values())
+
+    @property
+    def rejected(self) -> int:
+        return self.count("rejected")
+
+    @property
+    def flagged(self) -> int:
+        return self.count("flagged")
+
+    def count(self, what: str) -> int:
+        return sum(step.counts.get(what, 0) for step in self.steps)
+
+    def as_dict(self) -> dict[str, Any]:
+        """Plain data for JSON. Totals are text, so that no digit is lost."""
+        headline = {name: getattr(self, name) for name in ("rows_in", "rows_out", "set_aside", "rejected", "flagged")}
+        steps = [
+            vars(step)
+            | {"totals": {name: {"before": _plain(a), "after": _plain(b)} for name, (a, b) in step.totals.items()}}
+            for step in self.steps
+        ]
+        readings = {name: list(map(reading_as_dict, getattr(self, name))) for name in ("inputs", "lookups")}
+        return headline | vars(self) | readings | {"steps": steps}
+
+
+def reading_as_dict(reading: Reading) -> dict[str, Any]:
+    lists = {name: [item._asdict() for item in getattr(reading, name)] for name in ("guesses", "aside")}
+    return vars(reading) | lists
+
+
+def summarise(planner: Planner, written: tuple[StepRef, ...], remarks: list[str]) -> Summary:
+    """`written` are the steps whose rows out make up the main output."""
+    ledger = planner.ledger
+
+    def rows(steps: tuple[StepRef, ...]) -> int:
+        return sum(ledger.counts[step, ROWS_OUT] for step in steps)
+
+    steps = []
+    for ref, entry, rows_in, rows_out in sorted(planner.planned.values(), key=lambda planned: planned.ref.order):
+        counts = {
+            what: n
+            for (step, what), n in sorted(ledger.counts.items(), key=lambda item: item[0][1])
+            if step == ref and what != ROWS_OUT
+        }
+        measures = [column for step, column, moment in ledger.totals if step == ref and moment == "before"]
+        totals = {name: (ledger.totals[ref, name, "before"], ledger.totals[ref, name, "after"]) for name in measures}
+        name, unmatched = entry.step.step_name(), list(ledger.unmatched.get(ref, {}))
+        steps.append(
+            StepSummary(
+                ref.label, name, entry.step.note, ref.path, rows(rows_in), rows(rows_out), counts, unmatched, totals
+            )
+        )
+        if counts.get("rejected in part"):
+            remarks.append(
+                f"{ref.label} rejected rows that an earlier step had made several of. Their other pieces were "
+                "written, so mend the input itself and do not add the mended rejects to this output."
+            )
+    readings = {number: source.reading() for number, source in sorted(planner.sources.items())}
+    own = len(planner.inputs.found)
+    inputs, lookups = (
+        [reading for number, reading in readings.items() if (number < own) == is_own] for is_own in (True, False)
+    )
+    return Summary(inputs, lookups, steps, rows(written), remarks=remarks)
+
+
+def _plain(amount: Decimal) -> str:
+    text = f"{amount:f}"
+    return text.rstrip("0").removesuffix(".") if "." in text else text

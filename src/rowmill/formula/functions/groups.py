@@ -1,0 +1,153 @@
+"""Groups"""
+
+import operator
+
+import polars as pl
+
+from rowmill.formula.declare import FixedText, FixedWhole, Number, Text, Whole, function
+from rowmill.formula.operators import checked
+from rowmill.table.figures import as_numbers, places_of
+from rowmill.table.groups import COUNT, DISTINCT, EVERY, FIRST, LAST, MAX, MIN, SUM, Group, Reduction, Window
+from rowmill.table.ordering import order_parts
+from rowmill.table.problems import problem
+from rowmill.table.problems import total as report_total
+from rowmill.table.value import Value, choose, decimal, number
+from rowmill.values.cells import NUMBER, ORIGIN, PLACES
+from rowmill.values.numbers import is_empty_number
+from rowmill.values.shares import from_units, to_units, unit_of
+
+
+def _filled(value: Value) -> pl.Expr:
+    return pl.when(~value.is_blank).then(value.expr)
+
+
+@function("sum({Cost})", "60 | 60 | 60 | 60")
+def sum_(group: Group, value: Number) -> Number:
+    """The total; empty if every cell is."""
+    return group.sum(value)
+
+
+@function("count({Cost})", "3 | 3 | 3 | 3")
+def count(group: Group, value: Value | None = None) -> Whole:
+    """The number of cells that are not empty, or without a value, of rows."""
+    return group.size() if value is None else group.reduce(COUNT, _filled(value))
+
+
+@function("countdistinct({Keyword})", "2 | 2 | 2 | 2")
+def countdistinct(group: Group, value: Value) -> Whole:
+    """The number of different values."""
+    return group.reduce(DISTINCT, pl.when(~value.is_blank).then(value.key)).list.len()
+
+
+@function("mean({Cost})", "20 | 20 | 20 | 20", aliases=("avg", "average"))
+def mean(group: Group, value: Number) -> Number:
+    """The average of the cells that are not empty."""
+    filled = group.reduce(COUNT, value)
+    return group.reduce(SUM, value) / pl.when(filled > 0).then(filled).cast(NUMBER)
+
+
+@function("min({Cost})", "10 | 10 | 10 | 10")
+def min_(group: Group, value: Value) -> Value:
+    """The lowest: of the numbers if all are numbers, else of the text."""
+    return _extreme(group, MIN, value)
+
+
+@function("max({Keyword})", "shoes | shoes | shoes | shoes")
+def max_(group: Group, value: Value) -> Value:
+    """The highest: of the numbers if all are numbers, else of the text."""
+    return _extreme(group, MAX, value)
+
+
+def _extreme(group: Group, how: Reduction, value: Value) -> Value:
+    parts = order_parts(group.rows, value)
+    if len(parts) == 1:
+        return Value(group.reduce(how, parts[0]), value.dtype)
+    amounts, words = parts
+    all_numbers = group.reduce(COUNT, pl.when(~is_empty_number(words)).then(words)) == 0
+    text = Value(group.reduce(how, pl.when(~is_empty_number(value.text)).then(value.text)), pl.String())
+    return choose(all_numbers, number(group.reduce(how, amounts)), text)
+
+
+@function("first({Keyword})", "shoes | shoes | shoes | shoes")
+def first(group: Group, value: Value) -> Value:
+    """The first cell that is not empty."""
+    return pick(group, FIRST, value)
+
+
+@function("last({Cost})", "20 | 20 | 20 | 20")
+def last(group: Group, value: Value) -> Value:
+    """The last cell that is not empty."""
+    return pick(group, LAST, value)
+
+
+def pick(group: Group, how: Reduction, value: Value) -> Value:
+    cells = group.rows.let(_filled(value))
+    origin = group.reduce(how, pl.when(cells.is_not_null()).then(value.origin))
+    return value.but(expr=group.reduce(how, cells), origin=origin, constant=None)
+
+
+@function("joined({Keyword}, '+')", " | ".join(["shoes+boots+shoes"] * 4))
+def joined(group: Group, value: Value, separator: FixedText = ", ") -> Text:
+    """All the cells that are not empty, with the separator between them."""
+    return group.reduce(EVERY, pl.when(~value.is_blank).then(value.text)).list.join(separator)
+
+
+@function("joineddistinct({Keyword}, '+')", " | ".join(["shoes+boots"] * 4))
+def joineddistinct(group: Group, value: Value, separator: FixedText = ", ") -> Text:
+    """As joined, with each value once."""
+    return group.reduce(DISTINCT, pl.when(~value.is_blank).then(value.text)).list.join(separator)
+
+
+@function("rownumber()", "1 | 2 | 3 | 4")
+def rownumber(window: Window) -> Whole:
+    """The row's place in its group's `order`, from 1."""
+    return window.over(pl.col(ORIGIN).cum_count())
+
+
+@function("rank()", "1 | 2 | 3 | 4")
+def rank(window: Window) -> Whole:
+    """As rownumber, but rows that tie in `order` share the better place: 1, 2, 2, 4."""
+    ties = [key.expr for key in window.order]
+    return window.over(rownumber(window).min(), in_order=False, also_by=ties) if ties else rownumber(window)
+
+
+@function("running({Cost})", "10 | 40 | 40 | 60")
+def running(window: Window, value: Number) -> Number:
+    """The total up to and including this row."""
+    return window.over(window.rows.let(value).cum_sum().forward_fill())
+
+
+@function("previous({Cost})", " | 10 | 30 | ")
+def previous(window: Window, value: Value, rows: FixedWhole = 1) -> Value:
+    """The value in the row before, or that many rows before; negative looks ahead."""
+    cells, origin = (window.over(window.rows.let(part).shift(rows)) for part in (value.expr, value.origin))
+    return value.but(expr=cells, origin=origin, constant=None)
+
+
+@function("allocate(100, {Cost}, 2)", "16.67 | 50 | 0 | 33.33")
+def allocate(window: Window, total: Value, weight: Number, decimals: FixedWhole = 2) -> Number:
+    """The group's total divided in proportion to the weights, so that the shares add up exactly.
+
+    Leftover units go to the largest remainders, then to earlier rows. Without any weight, the shares are equal.
+    """
+    table = window.rows
+    own = table.let(as_numbers(table, total))
+    amount = window.over(own.first(ignore_nulls=True), in_order=False)
+    fix = "Give every row of a group the same total, for instance with sum() or first()."
+    problem(table, own != amount, "The total to allocate differs within a group", fix, value=total)
+    problem(table, weight < 0, "A weight to allocate by is negative", "Use abs(), or max(weight, 0).")
+    weight = table.let(weight.fill_null(decimal(0)).abs())
+    weight = table.let(pl.when(window.reduce(SUM, weight) == 0).then(decimal(1)).otherwise(weight))
+    places = places_of(table, total, own, min(max(decimals, 0), PLACES))
+    unit = table.let(unit_of(window.reduce(MAX, places)))
+    exact = table.let(checked(table, operator.mul, amount.abs(), weight) / window.reduce(SUM, weight))
+    units = table.let(to_units(exact, unit))
+    leftover = to_units(amount, unit) - window.reduce(SUM, units)
+    remainder = table.let(exact.to_physical() % unit)
+    place = window.over(remainder.rank("ordinal", descending=True))
+    # At the very last place, division may have rounded up; the excess is then taken back.
+    extra = (place <= leftover).cast(pl.Int128) - (place <= -leftover).cast(pl.Int128)
+    shares = table.let(from_units(units + extra, unit, amount))
+    report_total(table, total.label or "total", "before", pl.when(place == 1).then(amount))
+    report_total(table, total.label or "total", "after", shares)
+    return shares

@@ -1,0 +1,1 @@
+"""Recipes: loading, validating and saving them."""

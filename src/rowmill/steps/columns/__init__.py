@@ -1,0 +1,1 @@
+"""Steps that make, name and arrange columns."""

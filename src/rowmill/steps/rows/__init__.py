@@ -1,0 +1,1 @@
+"""Steps that keep, drop, order and multiply rows."""

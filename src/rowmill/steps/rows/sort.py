@@ -1,0 +1,34 @@
+from rowmill.declare import SortKey, param
+from rowmill.steps.step import Example, ReadsCells
+from rowmill.table.ordering import sort_keys
+from rowmill.table.table import Table
+
+
+class Sort(ReadsCells):
+    """Sort the rows. Rows that tie keep their order.
+
+    Numbers sort as numbers and come first, then text by its Unicode code points, then empty cells.
+    """
+
+    key: list[SortKey] = param("The columns to sort by; -Cost descends.")
+
+    examples = (
+        Example(
+            "{key: -Cost}",
+            """
+            Keyword,Cost
+            hats,9.50
+            boots,10
+            """,
+            """
+            Keyword,Cost
+            boots,10
+            hats,9.50
+            """,
+        ),
+    )
+
+    def apply(self, table: Table) -> None:
+        parts, descending = zip(*sort_keys(table, self.key), strict=True)
+        table.frame = table.frame.sort(parts, descending=descending, nulls_last=True, maintain_order=True)
+        table.reordered = True

@@ -1,0 +1,40 @@
+from rowmill.declare import Column, Separator, param
+from rowmill.steps.rows._markers import marker_place, no_marker
+from rowmill.steps.step import Example, Step
+from rowmill.table.table import Table
+
+
+class StopAt(Step):
+    """Drop a marker's row and everything below it.
+
+    At the start of a recipe it applies to each file, and what lies below the marker need not be a table.
+    """
+
+    prefix: Separator = param("The text that the marker's cell starts with; leading spaces are ignored.")
+    fieldname: Column | None = param("The column to look in. Without it, any cell may match.", default=None)
+    strict: bool = param("Stop if the column or marker is missing. If false, the step is skipped.", default=True)
+
+    examples = (
+        Example(
+            "{prefix: Forecast}",
+            """
+            Month,Cost
+            March,10
+            Forecast,
+            April,12
+            """,
+            """
+            Month,Cost
+            March,10
+            """,
+        ),
+    )
+
+    def apply(self, table: Table) -> None:
+        if self.fieldname and not self.strict and table.find(self.fieldname) is None:
+            return
+        place = marker_place(table, self.prefix, self.fieldname)
+        if place is not None:
+            table.reshape(table.frame.head(place))
+        elif self.strict:
+            raise no_marker(self.prefix, self.fieldname)

@@ -1,0 +1,180 @@
+"""What every step declares."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from inspect import cleandoc
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+
+from rowmill.declare import Column, Declared, Formula, Shape, SortKey, TableName, param
+from rowmill.errors import RecipeError, RowmillError, blaming, quoted, raise_all
+from rowmill.table.run import Rules
+from rowmill.table.table import Table
+
+if TYPE_CHECKING:
+    from rowmill.formula.compile import Compiler
+    from rowmill.table.groups import Group
+
+Key = str | int
+
+
+class Example(NamedTuple):
+    """Both a test and an entry in the reference. Tables are CSV, and may be indented."""
+
+    settings: str  # the step's parameters as YAML
+    before: str
+    after: str
+    files: Mapping[str, str] = {}
+
+
+class Step(Declared):
+    subtable: TableName | None = param(
+        "Work on this subtable. A new name starts as a copy of the main table, which is left alone.", default=None
+    )
+    write_to: TableName | None = param("Send the result to this subtable, or to main.", default=None)
+    note: str | None = param("A remark for people; it changes nothing.", default=None)
+    disabled: bool = param("Skip this step.", default=False)
+
+    examples: ClassVar[Sequence[Example]]
+
+    @classmethod
+    def step_name(cls) -> str:
+        return cls.__name__.lower()
+
+    @classmethod
+    def description(cls) -> str:
+        return cleandoc(cls.__doc__ or "")
+
+    @classmethod
+    def summary(cls) -> str:
+        return cls.description().split("\n\n")[0].replace("\n", " ")
+
+    @property
+    def row_by_row(self) -> bool:
+        """Whether what becomes of a row depends on that row alone. Rewrites and the cluster rest on this."""
+        return False
+
+    @property
+    def rules(self) -> Rules:
+        return Rules()
+
+    def apply(self, table: Table) -> None:
+        """Edit the step's own copy of the lazy table."""
+        raise NotImplementedError
+
+    def plan(self, table: Table) -> None:
+        self.apply(table)
+
+    def texts(self, role: str) -> list[tuple[tuple[Key, ...], str]]:
+        """Each text that has the role, such as "formula" or "file", with the keys that lead to it."""
+        return list(_texts(Shape("model", model=type(self)), self, role, ()))
+
+    def validate(self) -> None:
+        faults: list[RowmillError] = []
+        for role in ("formula", "pattern"):
+            for path, text in self.texts(role):
+                try:
+                    self._check_formula(text) if role == "formula" else self._check_pattern(text)
+                except RowmillError as fault:
+                    faults.append(fault.under(*path))
+        made = [text for _, text in self.texts("new column")]
+        for path, name in self.texts("new column"):
+            if made.count(name) > 1:
+                faults.append(RecipeError(f"Two new columns are called {quoted(name)}.", "Rename one.", path=path))
+                break
+        raise_all(faults)
+
+    def require_one(self, *names: str) -> None:
+        given = [name for name in names if getattr(self, self.params[name].attribute) not in (None, [], {})]
+        if len(given) != 1:
+            choices = " or ".join(names)
+            raise RecipeError(f"The step needs {'only one of ' if given else ''}{choices}.", f"Give either {choices}.")
+
+    def _check_formula(self, text: str) -> None:
+        from rowmill.formula.parse import parse
+
+        parse(text)
+
+    def _check_pattern(self, text: str) -> None:
+        from rowmill.values.patterns import compile_pattern, read_flags
+
+        compile_pattern(text, read_flags(getattr(self, "flags", ())))
+
+
+class ColumnStep(Step):
+    """Arranges columns without looking at their cells."""
+
+    @property
+    def row_by_row(self) -> bool:
+        return True
+
+
+class RowStep(Step):
+    when: Formula | None = param("Act only on the rows where this holds; the others pass unchanged.", default=None)
+
+    @property
+    def row_by_row(self) -> bool:
+        return True
+
+    def plan(self, table: Table) -> None:
+        if self.when is None:
+            return self.apply(table)
+        with blaming("when"):
+            condition = compiler(table, self.when).condition()
+        with table.only(condition):
+            return self.apply(table)
+
+
+class ReadsCells(Step):
+    """For steps that read text as numbers or dates."""
+
+    decimal: Literal[".", ","] | None = param("The decimal mark, where the file leaves it in doubt.", default=None)
+    dayfirst: bool | None = param("Whether 04/05/2026 is 4 May, where the file leaves it in doubt.", default=None)
+    errors: Literal["error", "empty", "reject", "flag"] = param(
+        "What to do with a cell that cannot be read as a number or date.", default="error"
+    )
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.decimal, self.dayfirst, self.errors)
+
+
+class FormulaStep(ReadsCells, RowStep):
+    """For steps whose formula may look across a group of rows."""
+
+    by: list[Column] = param("Group functions, such as sum, look at the rows that agree in these.", default=[])
+    order: list[SortKey] = param(
+        "The order within a group, for rank, running and previous; -Cost descends.", default=[]
+    )
+
+    @property
+    def row_by_row(self) -> bool:
+        from rowmill.formula.parse import parse
+
+        return not (self.by or self.order or any(parse(text).group_calls() for _, text in self.texts("formula")))
+
+    def compiler(self, table: Table, formula: str) -> "Compiler":
+        from rowmill.table.groups import Window
+
+        return compiler(table, formula, None if self.row_by_row else Window(table, self.by, self.order))
+
+
+class TakesFlags(Step):
+    flags: list[str] = param("Pattern flags: ignorecase, multiline, dotall, verbose, or their letters.", default=[])
+
+
+def compiler(table: Table, formula: str, group: "Group | None" = None) -> "Compiler":
+    from rowmill.formula.compile import Compiler
+
+    return Compiler(table, formula, group)
+
+
+def _texts(shape: Shape, value: Any, role: str, path: tuple[Key, ...]) -> Iterator[tuple[tuple[Key, ...], str]]:
+    if value is None:
+        return
+    if shape.model:
+        for name, declared in shape.model.params.items():
+            yield from _texts(declared.shape, getattr(value, declared.attribute), role, (*path, name))
+    elif shape.item:
+        for key, item in value.items() if shape.kind == "mapping" else enumerate(value):
+            yield from _texts(shape.item, item, role, (*path, key))
+    elif shape.role == role:
+        yield path, value

@@ -1,0 +1,1 @@
+"""Steps that reshape and combine tables."""

@@ -1,0 +1,158 @@
+from collections.abc import Mapping
+from typing import Literal
+
+import polars as pl
+
+from rowmill.declare import Column, FilePath, Formula, Shape, TableName, param
+from rowmill.errors import RecipeError, blaming, quoted
+from rowmill.steps.step import Example, ReadsCells, RowStep, compiler
+from rowmill.table.lookups import left_join, lookup_key
+from rowmill.table.problems import in_quotes, problem, unmatched
+from rowmill.table.stacking import stack
+from rowmill.table.table import Table, slots_of
+from rowmill.table.value import Value
+from rowmill.values.cells import ORIGIN
+
+
+def _pairs(given: object) -> dict[object, object]:
+    items = given if isinstance(given, list | tuple) else [given]
+    return {
+        left: right for item in items for left, right in (item if isinstance(item, Mapping) else {item: item}).items()
+    }
+
+
+class Join(ReadsCells, RowStep):
+    """Bring in the columns of another table, from the row with the same key.
+
+    Keys are compared as text, ignoring surrounding spaces; a blank key matches nothing. Two matches for one row are
+    an error without `many`, since they would multiply totals. Rows without a match are counted.
+    """
+
+    key: dict[str, Column] = param(
+        "The key columns: names that both tables have, or pairs of this table's name and the other's.",
+        read=_pairs,
+        spellings=(Shape("list", item=Shape("text")),),
+    )
+    table: TableName | None = param("The subtable to look in.", default=None)
+    file: FilePath | None = param("The file to look in, relative to the recipe.", default=None)
+    how: Literal["left", "inner", "outer", "anti"] = param(
+        "Keep every row (left), only matched ones (inner), the other table's too (outer), or only unmatched (anti).",
+        default="left",
+    )
+    where: Formula | None = param("A further condition for a match, over the columns of both tables.", default=None)
+    prefix: str = param("Put this before the names of the columns that are brought in.", default="")
+    fields: list[Column] = param("Bring in only these columns.", default=[])
+    many: bool = param("Allow several matches, and make a row for each.", default=False)
+
+    examples = (
+        Example(
+            '{file: plan.csv, key: {Buy: ID}, where: "{Start} <= {Day} <= {End}", fields: [Flight]}',
+            """
+            Buy,Day
+            b1,2026-04-05
+            b2,2026-04-05
+            """,
+            """
+            Buy,Day,Flight
+            b1,2026-04-05,April
+            b2,2026-04-05,
+            """,
+            {"plan.csv": "ID,Flight,Start,End\nb1,March,2026-03-01,2026-03-31\nb1,April,2026-04-01,2026-04-30"},
+        ),
+    )
+
+    @property
+    def row_by_row(self) -> bool:
+        return self.how != "outer"
+
+    def validate(self) -> None:
+        super().validate()
+        self.require_one("table", "file")
+
+    def apply(self, table: Table) -> None:
+        other = table.run.open(self.file) if self.file else table.run.subtable(self.table or "")
+        with blaming("key"):
+            keys = [(table[left], other[right]) for left, right in self.key.items()]
+        lookup = _Lookup(other, [right for _, right in keys])
+        sought = [table.let(table.masked(lookup_key(left.text))) for left, _ in keys]
+        offered = {name: value for name, value in lookup.columns.items() if name not in lookup.key_names}
+        if self.where:
+            self._join_where(table, lookup, sought, offered)
+        else:
+            self._attach(table, lookup.frame, dict(zip(lookup.keys, sought, strict=True)), lookup.matches)
+        shown = pl.concat_str([left.text for left, _ in keys], separator=", ", ignore_nulls=True)
+        if not self.many and self.how != "anti":
+            reason = pl.format("The key {} matches {} rows of ", in_quotes(shown), lookup.matches) + pl.lit(
+                quoted(self.file or self.table)
+            )
+            fix = "Remove the duplicates there, add to key or where, or give the step many: true."
+            problem(table, pl.col(lookup.matches) > 1, reason, fix, value=keys[0][0])
+        found = pl.col(lookup.place).is_not_null()
+        unmatched(table, ~found, shown)
+        if self.how in ("inner", "anti"):
+            table.keep(found if self.how == "inner" else ~found)
+        wanted = [other.name(name) for name in self.fields] or list(offered)
+        brought = {} if self.how == "anti" else {self.prefix + name: lookup.columns[name] for name in wanted}
+        for name, value in brought.items():
+            if name in table.columns and not (table.active is not None and table.columns[name].conditional):
+                fix = "Give the step a prefix, choose columns with fields, or add it to key."
+                raise RecipeError(f"Both tables have a column {quoted(name)}.", fix)
+            table.put(name, value)
+        if self.how == "outer":
+            own_keys = {left.label: lookup.columns[right.label] for left, right in keys}
+            _append_unmatched(table, lookup, own_keys | brought)
+
+    def _attach(self, table: Table, rows: pl.LazyFrame, keys: dict[str, pl.Expr], matches: str) -> None:
+        if self.many and self.how != "anti":
+            left_join(table, rows, keys)
+            table.resized = table.multiplied = True
+        else:
+            firsts = rows.group_by(list(keys)).agg(pl.all().first(), pl.len().alias(matches))
+            left_join(table, firsts, keys)
+
+    def _join_where(self, table: Table, lookup: "_Lookup", sought: list[pl.Expr], offered: dict[str, Value]) -> None:
+        place = table.row_places()
+        table.store()
+        pairs = table.copy()
+        pairs.frame = pairs.frame.join(
+            lookup.frame, left_on=sought, right_on=lookup.keys, coalesce=False, maintain_order="left_right"
+        )
+        prefixed = {self.prefix + name: value for name, value in offered.items()}
+        pairs.columns = offered | prefixed | table.columns
+        if self.errors in ("reject", "flag"):
+            raise RecipeError(f"A join cannot have errors: {self.errors}.", "Convert the columns in an earlier step.")
+        with blaming("where"):
+            pairs.keep(compiler(pairs, self.where or "").condition())
+        name = table.run.new_slot()
+        self._attach(table, pairs.frame.select(place.alias(name), *lookup.slots), {name: place}, lookup.matches)
+
+
+class _Lookup:
+    """The other table, stored, under slots that cannot clash with this table's."""
+
+    def __init__(self, other: Table, keys: list[Value]) -> None:
+        new_slot = other.run.new_slot
+        self.place = other.row_places().meta.output_name()
+        self.matches = new_slot()
+        self.keys, self.key_names = [new_slot() for _ in keys], {key.label for key in keys}
+        moved = {name: new_slot() for name in other.slots()}
+        self.slots = [self.place, *moved.values()]
+        self.origin = pl.col(moved[ORIGIN])
+        self.columns = {
+            name: value.but(
+                expr=pl.col(moved[slots_of(value.expr)[0]]), origin=pl.col(moved[slots_of(value.origin)[0]])
+            )
+            for name, value in other.columns.items()
+        }
+        normal = {name: lookup_key(key.text) for name, key in zip(self.keys, keys, strict=True)}
+        cells = {new: pl.col(old) for old, new in moved.items()}
+        self.frame = other.run.store(other.frame.select(self.place, **cells, **normal))
+
+
+def _append_unmatched(table: Table, lookup: _Lookup, columns: dict[str, Value]) -> None:
+    table.store()
+    unused = lookup.frame.join(table.frame.select(lookup.place), on=lookup.place, how="anti", maintain_order="left")
+    rest = Table(table.run, unused.with_columns(lookup.origin.alias(ORIGIN)), columns)
+    stacked = stack([table, rest])
+    table.reshape(stacked.frame)
+    table.columns = stacked.columns

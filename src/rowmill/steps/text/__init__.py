@@ -1,0 +1,1 @@
+"""Steps that cut, join and tidy text."""

@@ -1,0 +1,88 @@
+from typing import Literal
+
+import polars as pl
+
+from rowmill.declare import Column, Declared, NewColumn, Pattern, Separator, Shape, param
+from rowmill.errors import listed
+from rowmill.steps.step import Example, RowStep
+from rowmill.table.problems import in_quotes, problem
+from rowmill.table.table import Table
+from rowmill.table.value import EMPTY, Value
+from rowmill.values.cells import blank_to_null
+from rowmill.values.patterns import compile_pattern
+from rowmill.values.segments import separator_text, tidy_separators
+
+
+class Part(Declared):
+    """One part of a name."""
+
+    name: NewColumn = param("The column for this part.")
+    allowed: list[str] = param("The values that it may have.", default=[])
+    pattern: Pattern | None = param("A pattern that the whole part must match.", default=None)
+    optional: bool = param("Whether it may be empty or missing.", default=False)
+
+
+def _parts(given: object) -> list[object]:
+    return [
+        {"name": part} if isinstance(part, str) else part for part in (given if isinstance(given, list) else [given])
+    ]
+
+
+class NamingConvention(RowStep):
+    """Split a name into its parts and check each, saying which part is wrong.
+
+    The source column stays. A flagged row keeps the parts as they were found.
+    """
+
+    field: Column = param("The column of names.")
+    separator: Separator = param("The literal text between the parts.")
+    parts: list[Part] = param(
+        "The parts in order, each with a name and, if wanted, allowed, pattern and optional.",
+        read=_parts,
+        spellings=(Shape("list", item=Shape("text")),),
+    )
+    action: Literal["error", "reject", "flag"] = param("What to do with a name that is wrong.", default="error")
+
+    examples = (
+        Example(
+            "{field: Campaign, separator: _, parts: [{name: Market, allowed: [NL, UK]}, {name: Theme}], action: flag}",
+            """
+            Campaign
+            NL_Spring
+            Spring
+            """,
+            """
+            Campaign,Market,Theme,Problems
+            NL_Spring,NL,Spring,
+            Spring,Spring,,"Market ""Spring"" is not one of ""NL"", ""UK""; Theme is missing"
+            """,
+        ),
+    )
+
+    def apply(self, table: Table) -> None:
+        source, separator = table[self.field], separator_text(self.separator)
+        pieces = table.let(tidy_separators(source.text, self.separator).str.splitn(separator, len(self.parts)))
+        faults: list[tuple[pl.Expr, pl.Expr]] = []
+        for at, part in enumerate(self.parts):
+            piece = table.hold(source.cut(blank_to_null(pieces.struct[at].str.strip_chars())).but(blanks=False))
+            table.add(part.name, piece, source=[source.label])
+            faults += _faults(table, part, piece)
+        extra = pieces.struct[len(self.parts) - 1].str.contains(separator, literal=True)
+        faults.append((extra, pl.lit(f"there are more than {len(self.parts)} parts")))
+        tests = [table.let(test) for test, _ in faults]
+        reasons = [pl.when(test).then(reason) for test, (_, reason) in zip(tests, faults, strict=True)]
+        fix = "Mend the name or the convention, or give the step action: flag or action: reject."
+        reason = pl.concat_str(reasons, separator="; ", ignore_nulls=True)
+        blamed = source if self.action == "error" else EMPTY
+        problem(table, pl.any_horizontal(tests), reason, fix, action=self.action, value=blamed)
+
+
+def _faults(table: Table, part: Part, piece: Value) -> list[tuple[pl.Expr, pl.Expr]]:
+    faults = [] if part.optional else [(piece.expr.is_null(), pl.lit(f"{part.name} is missing"))]
+    named = pl.lit(f"{part.name} ") + in_quotes(piece.expr)
+    if part.allowed:
+        faults.append((~piece.expr.is_in(part.allowed), named + f" is not one of {listed(part.allowed, 8)}"))
+    if part.pattern:
+        fits = table.compute(compile_pattern(part.pattern).search(whole=True), piece, pl.Boolean())
+        faults.append((~fits, named + f" does not match {part.pattern}"))
+    return faults

@@ -1,0 +1,54 @@
+import polars as pl
+
+from rowmill.declare import Column, NewColumn, Pattern, param
+from rowmill.steps.step import Example, RowStep, TakesFlags
+from rowmill.table.table import Table
+from rowmill.values.patterns import compile_pattern, pieces_type, read_flags
+
+
+class SplitField(TakesFlags, RowStep):
+    """Cut a column into several at a pattern.
+
+    What is left after the last cut stays whole in the last piece, and missing pieces are empty.
+    The new columns go on the right. Under `when`, the source column stays.
+    """
+
+    field: Column = param("The column to cut.")
+    pattern: Pattern = param(r"Where to cut: a Python regular expression, so write \| for a bar and \. for a point.")
+    newfields: list[NewColumn] = param("The names of the pieces.")
+    include_original: bool = param("Keep the source column.", default=False)
+    maxsplit: int = param("Cut at most this many times; 0 sets no further limit.", default=0, minimum=0)
+    trim: bool = param("Remove white space around each piece.", default=True)
+
+    examples = (
+        Example(
+            "{field: Campaign, pattern: _, newfields: [Quarter, Theme, ID]}",
+            """
+            Campaign,Clicks
+            Q1_NewYear_887,7
+            Q2_Spring_1272_BA,18
+            Q3_Sale,4
+            """,
+            """
+            Clicks,Quarter,Theme,ID
+            7,Q1,NewYear,887
+            18,Q2,Spring,1272_BA
+            4,Q3,Sale,
+            """,
+        ),
+    )
+
+    def apply(self, table: Table) -> None:
+        source = table[self.field]
+        cuts = min(len(self.newfields) - 1, self.maxsplit or len(self.newfields))
+        pattern = compile_pattern(self.pattern, read_flags(self.flags))
+        if pattern.literal:
+            pieces = table.let(source.text.str.splitn(pattern.literal, cuts + 1))
+        else:
+            pieces = table.compute(pattern.split(cuts), source, pieces_type(cuts + 1))
+        if not self.include_original and table.active is None:
+            del table.columns[source.label]
+        replaceable = [source.label] if not self.include_original and table.active is not None else []
+        for at, name in enumerate(self.newfields):
+            piece = pieces.struct[at] if at <= cuts else pl.lit(None, pl.String)
+            table.add(name, source.cut(piece.str.strip_chars() if self.trim else piece), source=replaceable)

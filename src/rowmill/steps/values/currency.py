@@ -1,0 +1,86 @@
+import operator
+import re
+
+import polars as pl
+
+from rowmill.declare import Column, FilePath, NewColumn, param
+from rowmill.errors import RecipeError, quoted
+from rowmill.formula.operators import checked
+from rowmill.steps.step import Example, ReadsCells, RowStep
+from rowmill.steps.values._rates import currency_code, daily_rates
+from rowmill.table.calendar import as_dates
+from rowmill.table.figures import as_numbers
+from rowmill.table.lookups import left_join
+from rowmill.table.problems import in_quotes, problem
+from rowmill.table.run import Rules
+from rowmill.table.table import Table
+from rowmill.table.value import constant, number
+from rowmill.values.cells import PLACES, rounded
+
+
+class Currency(ReadsCells, RowStep):
+    """Convert amounts to one currency, at the rate of each row's date.
+
+    The latest rate up to `maxage` days back applies. A rate is used directly, inverted, or through a currency that
+    both are quoted in. A row without a rate follows `errors`.
+    """
+
+    field: Column = param("The column of amounts.")
+    from_: str = param("The amounts' currency: a code such as USD, or a column of codes.")
+    to: str = param("The code of the currency to convert to.")
+    date: Column = param("The column of dates, or one date such as 2026-03-31.")
+    rates: FilePath = param("A file or subtable: the ECB's history CSV, or a table of date, from, to and rate.")
+    maxage: int = param("How many days old a rate may be.", default=7, minimum=0, maximum=3660)
+    into: NewColumn | None = param("The column for the result. Without it, the source changes.", default=None)
+    decimals: int | None = param("Round the result to this many places.", default=None, minimum=0, maximum=PLACES)
+
+    examples = (
+        Example(
+            "{field: Cost, from: Currency, to: EUR, date: Day, rates: rates.csv, into: Cost EUR}",
+            """
+            Day,Currency,Cost
+            2026-03-07,USD,25
+            2026-03-07,EUR,8
+            """,
+            """
+            Day,Currency,Cost,Cost EUR
+            2026-03-07,USD,25,20
+            2026-03-07,EUR,8,8
+            """,
+            {"rates.csv": "Date,USD,GBP\n2026-03-06,1.25,0.85"},
+        ),
+    )
+
+    def apply(self, table: Table) -> None:
+        source, target = table[self.field], self.to.strip().upper()
+        is_code = table.find(self.from_) is None and re.fullmatch("[A-Za-z]{3}", self.from_)
+        codes = constant(self.from_) if is_code else table[self.from_]
+        if not re.fullmatch("[A-Z]{3}", target):
+            raise RecipeError(f"{quoted(self.to)} is not a currency code.", "Write one such as EUR.", path=("to",))
+        is_date = table.find(self.date) is None and re.fullmatch(r"\d{4}-\d\d-\d\d", self.date)
+        day = table.let(as_dates(table, constant(self.date) if is_date else table[self.date]).expr.dt.date())
+        amounts, code = table.let(as_numbers(table, source)), table.let(currency_code(codes.text))
+        times, over = self._join_rates(table, target, code, day)
+        same = (code == target).fill_null(False)
+        reason = pl.format(
+            f"There is no rate from {{}} to {target} on {{}} or in the {self.maxage} days before",
+            in_quotes(code),
+            day.cast(pl.String).fill_null("an empty date"),
+        )
+        fix = "Add the rate or raise maxage, or give the step errors: empty, errors: reject or errors: flag."
+        problem(table, amounts.is_not_null() & ~same & times.is_null(), reason, fix, action=self.errors, value=source)
+        converted = checked(table, operator.mul, amounts, times) / over
+        result = pl.when(same).then(amounts).otherwise(converted)
+        result = result if self.decimals is None else rounded(result, self.decimals)
+        table.add(self.into or source.label, number(result), source=[source.label])
+
+    def _join_rates(self, table: Table, target: str, code: pl.Expr, day: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+        run = table.run
+        rates = run.subtable(self.rates) if run.has_subtable(self.rates) else run.open(self.rates)
+        # The step's decimal and dayfirst describe its input, not the rates.
+        run.rules = Rules()
+        daily = daily_rates(rates, self.rates, target, self.maxage)
+        run.rules = self.rules
+        times, over = run.new_slot(), run.new_slot()
+        left_join(table, daily.rename({"times": times, "over": over}), {"code": code, "day": day})
+        return pl.col(times), pl.col(over)

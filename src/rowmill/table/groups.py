@@ -1,0 +1,121 @@
+"""Groups of rows, which `aggregate` reduces to one row each and `by` looks across."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import polars as pl
+
+from rowmill.table.ordering import places_in_order, sort_keys
+from rowmill.table.table import Table, slots_of
+from rowmill.values.cells import ORIGIN
+
+Fold = Callable[[pl.Expr], pl.Expr]
+
+
+class Reduction(NamedTuple):
+    """`partial` reduces some of a group's rows, and `combine` reduces such results. Both skip empty cells."""
+
+    partial: Fold
+    combine: Fold
+    in_order: bool = False
+
+
+def _first(cells: pl.Expr) -> pl.Expr:
+    return cells.first(ignore_nulls=True)
+
+
+def _last(cells: pl.Expr) -> pl.Expr:
+    return cells.last(ignore_nulls=True)
+
+
+SUM = Reduction(pl.Expr.sum, pl.Expr.sum)
+COUNT = Reduction(lambda cells: cells.count().cast(pl.Int64), pl.Expr.sum)
+MIN = Reduction(pl.Expr.min, pl.Expr.min)
+MAX = Reduction(pl.Expr.max, pl.Expr.max)
+FIRST = Reduction(_first, _first, in_order=True)
+LAST = Reduction(_last, _last, in_order=True)
+DISTINCT = Reduction(
+    lambda cells: cells.drop_nulls().unique(maintain_order=True).implode(),
+    lambda lists: lists.explode().drop_nulls().unique(maintain_order=True).implode(),
+    in_order=True,
+)
+EVERY = Reduction(
+    lambda cells: cells.drop_nulls().implode(), lambda lists: lists.explode().drop_nulls().implode(), in_order=True
+)
+
+
+class Group(ABC):
+    def __init__(self, rows: Table, keys: Sequence[str]) -> None:
+        self.rows = rows
+        self.keys = {rows.name(key): rows[key] for key in keys}
+
+    @abstractmethod
+    def reduce(self, how: Reduction, cells: pl.Expr) -> pl.Expr:
+        """One result for each group, from an expression over `rows`."""
+
+    def sum(self, amounts: pl.Expr) -> pl.Expr:
+        """Empty where there was nothing to add."""
+        return pl.when(self.reduce(COUNT, amounts) > 0).then(self.reduce(SUM, amounts))
+
+    def size(self) -> pl.Expr:
+        return self.reduce(COUNT, pl.col(ORIGIN)) if self.rows.weight is None else self.reduce(SUM, self.rows.weight)
+
+
+class Rollup(Group):
+    """Collects reductions, and then makes the table with one row for each group."""
+
+    def __init__(self, rows: Table, keys: Sequence[str]) -> None:
+        super().__init__(rows, keys)
+        self.reductions: dict[tuple[Reduction, str], str] = {}
+        self.collapsed = False
+
+    def reduce(self, how: Reduction, cells: pl.Expr) -> pl.Expr:
+        key = (how, self.rows.let(cells).meta.output_name())
+        if key not in self.reductions:
+            self.reductions[key] = self.rows.run.new_slot()
+        return pl.col(self.reductions[key])
+
+    def collapse(self) -> None:
+        """Turn `rows` into the groups, in order of first appearance, with the keys as its columns."""
+        table, self.collapsed = self.rows, True
+        keys = {name: table.hold(value.but(expr=value.key, blanks=False)) for name, value in self.keys.items()}
+        by = slots_of(*(value.expr for value in keys.values()))
+        for name, value in self.keys.items():
+            if value.mixed:
+                keys[name] = keys[name].but(expr=self.reduce(MAX, value.expr))
+        origins = [pl.col(name).min() for name in slots_of(pl.col(ORIGIN), *(key.origin for key in keys.values()))]
+
+        def grouped(frame: pl.LazyFrame, results: list[pl.Expr]) -> pl.LazyFrame:
+            if by:
+                return frame.group_by(by, maintain_order=True).agg(*origins, *results)
+            return frame.select(*origins, *results)
+
+        reductions = self.reductions.items()
+        frame = grouped(table.frame, [how.partial(pl.col(cells)).alias(name) for (how, cells), name in reductions])
+        if (shares := table.run.gather(table, frame)) is not None:
+            frame = grouped(shares, [how.combine(pl.col(name)) for (how, _), name in reductions])
+        table.reshape(frame if by else frame.with_columns(pl.col(ORIGIN).fill_null(0)))
+        table.columns, table.grouped, table.divided, table.weight, table.memo = keys, True, False, None, {}
+
+
+class Window(Group):
+    """Gives every row the results of its own group. Rows that `when` leaves alone are in none."""
+
+    def __init__(self, rows: Table, keys: Sequence[str], order: Sequence[str]) -> None:
+        super().__init__(rows, keys)
+        self.by = [rows.let(value.key) for value in self.keys.values()]
+        self.by += [] if rows.active is None else [rows.active]
+        self.order = sort_keys(rows, order)
+
+    @cached_property
+    def places(self) -> pl.Expr:
+        return self.rows.let(places_in_order(self.order))
+
+    def over(self, expr: pl.Expr, *, in_order: bool = True, also_by: Sequence[pl.Expr] = ()) -> pl.Expr:
+        by, order = [*self.by, *also_by], self.places if in_order and self.order else None
+        return self.rows.let(expr.over(by or [pl.lit(True)], order_by=order) if by or order is not None else expr)
+
+    def reduce(self, how: Reduction, cells: pl.Expr) -> pl.Expr:
+        return self.over(how.partial(self.rows.let(cells)), in_order=how.in_order)

@@ -1,0 +1,84 @@
+"""What a step can reach beyond its own table."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import count
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import polars as pl
+
+from rowmill.read.source import Source
+from rowmill.table.ledger import Ledger, Site, StepRef
+
+if TYPE_CHECKING:
+    from rowmill.table.table import Table
+
+Action = Literal["error", "empty", "reject", "flag"]
+
+
+class Rules(NamedTuple):
+    """The current step's own settings for reading cells."""
+
+    decimal: str | None = None
+    dayfirst: bool | None = None
+    errors: Action = "error"
+
+
+@dataclass
+class Lessons:
+    """What earlier attempts at a run have found out. A plan guesses, checks as it runs, and starts again if wrong."""
+
+    conventions: dict[tuple[Site, int], str] = field(default_factory=dict)
+    date_kinds: dict[Site, str] = field(default_factory=dict)
+    watch_overflow: bool = False
+    rewrites: bool = True
+
+
+class Run(ABC):
+    """One attempt at running a recipe."""
+
+    def __init__(self, lessons: Lessons, now: datetime, *, detailed: bool) -> None:
+        self.lessons = lessons
+        self.now = now
+        self.detailed = detailed  # whether to keep the totals that only a report shows
+        self.ledger = Ledger()
+        self.sources: dict[int, Source] = {}
+        self.assumed_date_kinds: dict[Site, str] = {}
+        self.can_reject = False
+        self._slots = count()
+        self.enter(StepRef((), "reading"), Rules(), {})
+
+    def enter(self, step: StepRef, rules: Rules, params: Mapping[str, str | None]) -> None:
+        self.step, self.rules, self.params = step, rules, params
+        self._sites = count()
+
+    def new_site(self) -> Site:
+        return Site(self.step, next(self._sites))
+
+    def new_slot(self) -> str:
+        return f"s{next(self._slots)}"
+
+    def ledger_for(self, table: "Table") -> Ledger:
+        """Where a table's rows are counted."""
+        return self.ledger
+
+    @abstractmethod
+    def has_subtable(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def subtable(self, name: str) -> "Table":
+        """A copy of a named table."""
+
+    @abstractmethod
+    def open(self, path: str) -> "Table":
+        """The table in a file that the recipe names."""
+
+    @abstractmethod
+    def store(self, frame: pl.LazyFrame) -> pl.LazyFrame:
+        """Run a frame now and keep its rows, so that it can be used twice without its rows being counted twice."""
+
+    def gather(self, table: "Table", partial: pl.LazyFrame) -> pl.LazyFrame | None:
+        """On a cluster, the partial aggregates of every share of `table`. A local run has just one share."""
+        return None

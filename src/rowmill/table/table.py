@@ -1,0 +1,190 @@
+"""A lazy table: named values over one Polars frame."""
+
+import copy
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+
+import polars as pl
+
+from rowmill.errors import RecipeError, quoted
+from rowmill.names import find_column, fold, require_column
+from rowmill.table.ledger import Cell, Fault, StepRef
+from rowmill.table.run import Run
+from rowmill.table.value import EMPTY, Value, choose
+from rowmill.values.cells import ORIGIN, CellFault, blank_to_null, slot
+
+
+def slots_of(*exprs: pl.Expr) -> list[str]:
+    return list(dict.fromkeys(name for expr in exprs for name in expr.meta.root_names()))
+
+
+class Table:
+    """A step gets a copy of its own and edits it. Nothing runs until the plan is written.
+
+    Under `when`, `active` marks the rows that the step acts on; `put`, `keep` and the checks all respect it.
+    """
+
+    def __init__(self, run: Run, frame: pl.LazyFrame, columns: dict[str, Value]) -> None:
+        self.run = run
+        self.frame = frame
+        self.columns = columns
+        self.active: pl.Expr | None = None
+        self.weight: pl.Expr | None = None  # after a rewrite, how many rows each row stands for
+        self.header: dict[str, str] = {}  # the header cells as written, where they differ from the names
+        self.sample: pl.DataFrame | None = None  # the first rows, while the table is just as it was read
+        self.counted_by: tuple[StepRef, ...] = ()  # whose "rows out" add up to this table's rows
+        self.resized = False  # whether the current step may have changed the number of rows
+        self.intact = True  # whether every row that was read is still here
+        self.reordered = False  # whether the inputs' rows may be mingled
+        self.grouped = False  # whether a row may stand for several rows of the input
+        self.multiplied = False  # whether several rows may come from one row of the input
+        self.divided = False  # on a cluster: whether each worker has only its share of the rows
+        self.reads: set[str] = set()  # the slots that steps have asked for
+        self.memo: dict[object, Value] = {}  # cells that the current step has already read
+
+    @classmethod
+    def of_slots(cls, run: Run, frame: pl.LazyFrame, names: Sequence[str], dtypes: Sequence[pl.DataType]) -> "Table":
+        columns = enumerate(zip(names, dtypes, strict=True))
+        return cls(run, frame, {name: Value(pl.col(slot(at)), dtype, name) for at, (name, dtype) in columns})
+
+    def copy(self) -> "Table":
+        twin = copy.copy(self)
+        twin.columns, twin.memo = dict(self.columns), {}
+        return twin
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.columns)
+
+    def name(self, wanted: str) -> str:
+        return require_column(wanted, self.names)
+
+    def find(self, wanted: str) -> str | None:
+        return find_column(wanted, self.names)
+
+    def __getitem__(self, wanted: str) -> Value:
+        name = self.name(wanted)
+        value = self.columns[name]
+        self.reads.update(slots_of(value.expr))
+        return value.but(label=name)
+
+    def let(self, expr: pl.Expr) -> pl.Expr:
+        """Compute an expression once, for use in several places."""
+        if expr.meta.is_column():
+            return expr
+        name = self.run.new_slot()
+        self.frame = self.frame.with_columns(expr.alias(name))
+        return pl.col(name)
+
+    def hold(self, value: Value) -> Value:
+        if value.constant is not None:
+            return value
+        return value.but(expr=self.let(value.expr), origin=self.let(value.origin))
+
+    @contextmanager
+    def only(self, condition: pl.Expr) -> Iterator[None]:
+        """Act only on the rows where a condition holds."""
+        outer = self.active
+        self.active = self.let(self.within(condition))
+        try:
+            yield
+        finally:
+            self.active = outer
+
+    def within(self, condition: pl.Expr) -> pl.Expr:
+        condition = condition.fill_null(False)
+        return condition if self.active is None else self.active & condition
+
+    def masked(self, expr: pl.Expr) -> pl.Expr:
+        return expr if self.active is None else pl.when(self.active).then(expr)
+
+    def put(self, name: str, value: Value) -> None:
+        """Set a column, in its place or on the right."""
+        old = self.columns.get(name)
+        if value.blanks and value.dtype == pl.String and not value.positions:
+            value = value.but(expr=blank_to_null(value.expr), blanks=False)
+        if self.active is not None:
+            value = choose(self.active, value, old or EMPTY).but(conditional=old is None or old.conditional)
+        elif value.dtype == pl.Null:
+            value = value.but(expr=pl.lit(None, pl.String), dtype=pl.String())
+        self.columns[name] = self.hold(value.but(label=name, constant=None, plain=False))
+
+    def add(self, name: str, value: Value, *, source: Collection[str] = (), index: int | None = None) -> None:
+        """Create a column. It may replace only its own `source`, or a column that `when` steps fill together."""
+        if name not in self.columns:
+            name = next((own for own in source if fold(own) == fold(name)), name)
+        old = self.columns.get(name)
+        if old is not None and name not in source and not (old.conditional and self.active is not None):
+            raise RecipeError(
+                f"The column {quoted(name)} already exists.",
+                "Choose another name, or remove it first with cutout; convert changes a column in place.",
+            )
+        self.put(name, value)
+        if index is not None:
+            others = [other for other in self.columns if other != name]
+            others.insert(index if index >= 0 else max(len(others) + 1 + index, 0), name)
+            self.columns = {other: self.columns[other] for other in others}
+
+    def keep(self, condition: pl.Expr) -> None:
+        condition = condition.fill_null(False)
+        self.reshape(self.frame.filter(condition if self.active is None else condition | ~self.active))
+
+    def reshape(self, frame: pl.LazyFrame) -> None:
+        """Take a frame that may have other rows."""
+        self.frame, self.resized, self.intact, self.sample = frame, True, False, None
+
+    def row_places(self) -> pl.Expr:
+        """Each row's place in the table, from 0."""
+        name = self.run.new_slot()
+        self.frame = self.frame.with_row_index(name)
+        return pl.col(name)
+
+    def slots(self) -> list[str]:
+        values = self.columns.values()
+        extra = [pl.col(ORIGIN)] if self.weight is None else [pl.col(ORIGIN), self.weight]
+        return slots_of(*(value.expr for value in values), *(value.origin for value in values), *extra)
+
+    def store(self) -> None:
+        self.frame = self.run.store(self.frame)
+
+    def watch(self, see: Callable[[pl.DataFrame], None], *exprs: pl.Expr) -> None:
+        """Show `see` each batch as it passes, with ORIGIN and the slots that `exprs` use."""
+        slots = slots_of(pl.col(ORIGIN), *exprs, *([] if self.weight is None else [self.weight]))
+
+        def tap(columns: Sequence[pl.Series]) -> pl.Series:
+            if len(columns[0]):
+                see(pl.DataFrame(dict(zip(slots, columns, strict=True))))
+            return columns[0].is_not_null()
+
+        # A filter, because Polars would prune a column that nothing uses.
+        self.frame = self.frame.filter(pl.map_batches(slots, tap, pl.Boolean, is_elementwise=True))
+
+    def count(self, what: str, where: pl.Expr | None = None) -> None:
+        """Count rows for the summary."""
+        ledger, step, weight = self.run.ledger_for(self), self.run.step, self.weight
+        ledger.count(step, what, 0)
+        if where is None and weight is None:
+            return self.watch(lambda batch: ledger.count(step, what, batch.height))
+        rows = pl.lit(1) if where is None else self.within(where).cast(pl.UInt32)
+        rows = self.let(rows if weight is None else rows * weight)
+        name = rows.meta.output_name()
+        return self.watch(lambda batch: ledger.count(step, what, int(batch[name].sum())), rows)
+
+    def compute(self, kernel: Callable[[pl.Series], pl.Series], value: Value, dtype: pl.DataType) -> pl.Expr:
+        """Run a column function on each batch of a value's text. It may raise CellFault."""
+        ledger, site = self.run.ledger, self.run.new_site()
+
+        def run(columns: Sequence[pl.Series]) -> pl.Series:
+            text, origin = columns
+            known = ledger.fault
+            # After a slow pattern's first fault, later rows need not be tried.
+            if not (known and known.site == site and len(text) and known.cell.origin < origin.min()):  # type: ignore[operator]
+                try:
+                    return kernel(text)
+                except CellFault as fault:
+                    cell = Cell(origin.filter(text == fault.value)[0], str(fault.value))
+                    ledger.add_fault(Fault(site, cell, fault.cause, fault.fix, value.label or None))
+            return pl.Series(dtype=dtype).clear(len(text))
+
+        inputs = [self.let(self.masked(value.text)), self.let(value.origin)]
+        return self.let(pl.map_batches(inputs, run, dtype, is_elementwise=True))
