@@ -109,10 +109,11 @@ def test_an_open_document_sheet():
     number = '<table:table-cell office:value-type="float" office:value="7"/>'
     rows = "".join(f"<table:table-row>{row}</table:table-row>" for row in (cell("k") + cell("n"), cell("a") + number))
     sheet = f'<office:spreadsheet><table:table table:name="Data">{rows}</table:table></office:spreadsheet>'
+    body = f"<office:body>{sheet}</office:body>"
     parts = {
         "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
         "META-INF/manifest.xml": "<manifest:manifest/>",
-        "content.xml": f"<office:document-content {spaces}><office:body>{sheet}</office:body></office:document-content>",
+        "content.xml": f"<office:document-content {spaces}>{body}</office:document-content>",
     }
     found = read(zipped(parts), "in.ods")
     assert (found.text, found.reading.format) == ("k,n\na,7\n", "ods")

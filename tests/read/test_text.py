@@ -241,5 +241,6 @@ def test_limits(monkeypatch):
     assert read("a,b\n" + "x" * 300_000 + ",1\n").rows == [["x" * 300_000, "1"]]
     monkeypatch.setattr(limits, "ROW_BYTES", 20_000)
     for long in ("x" * 90_000, '"' + "x\n" * 45_000 + '"'):
-        with as_if_large(), pytest.raises(DataError, match="(?s)limit.*line 52"):
+        with as_if_large(), pytest.raises(DataError, match="limit") as caught:
             read("a,b\n" + "y,1\n" * 50 + long + ",1\n" + "y,1\n" * 100)
+        assert caught.value.place["line"] == 52

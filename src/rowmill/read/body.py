@@ -1,6 +1,7 @@
 """The text under a header, as regular CSV."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +24,7 @@ class Body(NamedTuple):
     line: int  # that record's line in the input
     dialect: Dialect
     unclosed: tuple[int, ...] = ()  # the lines on which a quote opens and never closes
-    one_line_each: bool = False  # whether it is known that no record has several lines
+    empty_quotes: bool = True  # whether a cell may be `""`; looking for them slows a scan
 
     def parse(self, text: bytes, width: int, first_record: int, *, truncate: bool = False) -> pl.DataFrame:
         # A line in front keeps Polars from taking the first bytes for a mark or a compressed stream.
@@ -44,8 +45,11 @@ class Body(NamedTuple):
         )
         return records.select(*map(slot, range(width)), ORIGIN)
 
-    def line_at(self, offset: int) -> int:
-        return self.line + sum(block.count(b"\n") for block in self.content.blocks(self.start, offset))
+    def count(self, sign: str) -> int:
+        """How often a character occurs in the whole content. Polars counts line ends fast, whatever they are."""
+        settings = self._settings(1, truncate=True) | {"quote_char": None, "eol_char": sign}
+        pieces = pl.scan_csv(self.content.held, glob=False, **settings).select(pl.len()).collect().item()
+        return int(pieces) - (self.content.read(self.content.size - 1, 1) != sign.encode())
 
     @property
     def lines_above(self) -> int:
@@ -57,7 +61,7 @@ class Body(NamedTuple):
             "separator": self.dialect.delimiter,
             "quote_char": self.dialect.quote or None,
             "schema": {slot(position): pl.String() for position in range(width)},
-            "null_values": [""],
+            "null_values": [""] if self.empty_quotes else None,
             "missing_columns": "insert",
             "extra_columns": "ignore" if truncate else "raise",
             "raise_if_empty": False,
@@ -83,8 +87,12 @@ class Body(NamedTuple):
 def regular(body: Body, width: int, scratch: Path, *, trusting: bool = False) -> Body:
     """The body itself if a parser reads it right, else a mended copy."""
     scannable = body.content.path is None or _can_be_scanned(body)
-    if scannable and trusting and body.content.path and _plainly_regular(body):
-        return body._replace(one_line_each=True)
+    if trusting and has_plain_lines(body):
+        quote = body.dialect.quote.encode()
+        if not quote or not any(quote in block for block in body.content.blocks(body.start)):
+            return body._replace(empty_quotes=False)
+        if _each_line_is_regular(body):
+            return body
     unclosed: list[int] = []
     pieces = _mended(body, width, unclosed)
     same = body.start
@@ -123,19 +131,31 @@ def _can_be_scanned(body: Body) -> bool:
     return after_line and body.content.read(0, 2) != b"x^"
 
 
-def _plainly_regular(body: Body) -> bool:
-    """A quick check of a large file, which says no to cells of several lines too."""
-    size = contents.BLOCK_BYTES
+def is_regular(body: Body) -> bool:
+    """Whether a scan of the body, with its settings, reads every cell right."""
+    d, q = re.escape(body.dialect.delimiter), re.escape(body.dialect.quote)
+    empty = re.compile(rf"{q}{q}(?<![^{d}\n]{q}{q})(?![^{d}\r\n])".encode())
+    pieces = _mended(body, 0, [])
+    return all(unchanged and (body.empty_quotes or not empty.search(text)) for text, unchanged in pieces)
+
+
+def has_plain_lines(body: Body) -> bool:
+    """Whether the body is in a file that Polars can scan as it is, quotes apart."""
+    if body.content.path is None or body.dialect.skip_spaces or not _can_be_scanned(body):
+        return False
+    size = contents.BLOCK_BYTES // 8
     ends = (body.content.read(body.start, size), body.content.read(max(body.start, body.content.size - size), size))
-    if body.dialect.skip_spaces or any(b"\r" in end.replace(b"\r\n", b"")[:-1] for end in ends):
+    if any(b"\r" in end.replace(b"\r\n", b"")[:-1] for end in ends):
         return False
     _check_line_lengths(body)
-    quote = body.dialect.quote
-    if not quote or not any(quote.encode() in block for block in body.content.blocks(body.start)):
-        return True
+    return True
+
+
+def _each_line_is_regular(body: Body) -> bool:
+    """Quicker than `is_regular`, but it says no to cells of several lines."""
     line = pl.col("line")
     lines = pl.scan_lines(body.content.held, name="line", glob=False).slice(body.lines_above)
-    with_quotes = line.filter(line.str.contains(quote, literal=True))
+    with_quotes = line.filter(line.str.contains(body.dialect.quote, literal=True))
     return bool(lines.select(with_quotes.str.contains(regular_line(body.dialect)).all()).collect().item())
 
 

@@ -27,7 +27,13 @@ class Head(NamedTuple):
 def read_head(text: bytes, first_line: int, options: InputOptions, delimiter: str | None, header_first: bool) -> Head:
     """With `header_first`, the first row that is not blank is known to be the header."""
     tried = [delimiter] if delimiter else [sign for sign in DELIMITERS if sign.encode() in text]
-    found = [head for sign in tried if (head := _try(text, first_line, options, sign, header_first))]
+    found = []
+    for sign in sorted(tried, key=lambda sign: -text.count(sign.encode())) if len(tried) > 1 else tried:
+        if head := _try(text, first_line, options, sign, header_first):
+            if _is_beyond_doubt(head):
+                return head
+            found.append(head)
+    found.sort(key=lambda head: tried.index(head.dialect.delimiter))
     if not delimiter:
         found = [head for head in found if not _is_one_column(head)]
     if found:
@@ -60,7 +66,7 @@ def dialect_guesses(dialect: Dialect) -> list[Guess]:
 def _try(text: bytes, first_line: int, options: InputOptions, delimiter: str, header_first: bool) -> Head | None:
     quote = options.quote_character
     dialect = Dialect(delimiter, _usual_quote(text, delimiter) if quote is None else quote, bool(options.skip_spaces))
-    if options.skip_spaces is None and f"{delimiter} ".encode() in text:
+    if options.skip_spaces is None and 8 * text.count(f"{delimiter} ".encode()) > text.count(delimiter.encode()):
         spaced = _with_header(text, dialect._replace(skip_spaces=True), first_line, header_first)
         if spaced and _always_spaced(text, first_line, spaced):
             return spaced
@@ -74,7 +80,7 @@ def _with_header(text: bytes, dialect: Dialect, first_line: int, header_first: b
 
 
 def _rows(text: bytes, dialect: Dialect, first_line: int) -> list[Row]:
-    return list(split_rows(mend(text, dialect).text, dialect, first_line))
+    return list(split_rows(split_lines(mend(text, dialect).text), dialect, first_line))
 
 
 def _first_filled(rows: Sequence[Row]) -> int | None:
@@ -99,6 +105,16 @@ def _always_spaced(text: bytes, first_line: int, head: Head) -> bool:
     return bool(table) and not any(re.search(unspaced, line) for line in written)
 
 
+def _is_beyond_doubt(head: Head) -> bool:
+    """Names that hold no other delimiter, over rows of the same width with figures."""
+    header, *rows = _table_rows(head)
+    above = [row.text for row in head.rows[: head.header] if row.is_single]
+    if len(header.cells) < 3 or any(len(row.cells) != len(header.cells) for row in rows[:6]):
+        return False
+    clean = not any(sign in text for text in (*header.cells, *above[-1:]) for sign in "\t;|")
+    return clean and header.is_names and not any("," in cell for cell in header.cells) and heads(header, rows[:2]) > 0
+
+
 def _table_rows(head: Head) -> list[Row]:
     return [row for row in head.rows[head.header :][:_JUDGED_ROWS] if row.filled]
 
@@ -110,7 +126,7 @@ def _fit(head: Head) -> tuple[bool, int, int, int, bool, int]:
     fitting = [row for row in rows if len(row.cells) > 1 and row.extent <= width]
     # The header's place counts too: with a wrong delimiter, the true header looks like a title.
     exact = sum(len(row.cells) == width for row in fitting)
-    figures = sum(row.kind(position) is not Kind.TEXT for row in fitting[:5] for position in row.filled)
+    figures = sum(len(row.cell(at)) for row in fitting[:5] for at in row.filled if row.kind(at) is not Kind.TEXT)
     share = round(10 * (len(fitting) + 1) / (len(rows) + 1))
     return convincing, share - 2 * _hides_header(head), exact, figures, not head.dialect.skip_spaces, width
 

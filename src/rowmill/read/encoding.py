@@ -3,22 +3,25 @@
 import codecs
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from rowmill.errors import DataError, quoted
 from rowmill.read.content import Content, store
+from rowmill.read.lines import whole_lines
 from rowmill.read.source import Guess
 
 # Left to choose among all that it knows, chardet takes a lone `è` for `č`.
-CANDIDATES = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "cp949", "gb18030", "big5"),
-)
-EVIDENCE_BYTES = 20_000
+WIDE_ENCODINGS = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+WINDOWS_ENCODINGS = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "cp949", "gb18030", "big5")
+# One word often fits two encodings alike, as `España` and `Espańa`. Then the commoner, Western one wins.
+WESTERN, NEAR_TIE = "cp1252", 0.8
+EVIDENCE_LINES = 2000
 _FOREIGN_LINE = re.compile(rb"[\x80-\xff][^\r\n]{0,200}")
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+# After a high byte, a digit or underscore may be the second half of an East Asian character.
+_WORD_BREAK = re.compile(rb"[\x00-\x2f:-?]+|(?<![\x80-\xff])[0-9_]+")
+_CONTROLS = bytes([*range(0x09), *range(0x0E, 0x1A)])
 _BINARY_KINDS = {
     b"%PDF-": "a PDF document",
     b"\x89PNG": "a PNG image",
@@ -52,7 +55,7 @@ def as_utf8(content: Content, encoding: str | None, scratch: Path, *, trusting: 
         head = content.read(0, 4096)
     elif encoding and not _is_utf8(content, trusting):
         raise _undecodable(content, name)
-    if len(_CONTROL.findall(head)) > 2 + len(head) // 50:
+    if _is_binary(head):
         raise _not_text("binary data")
     if name.startswith("utf"):
         return Text(content, Guess("encoding", name, name.upper(), not name.startswith("utf-8")))
@@ -64,13 +67,29 @@ def _detect(content: Content, head: bytes, trusting: bool) -> str:
     wide = head.count(0) > 2 + len(head) // 50 or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if not wide and _is_utf8(content, trusting):
         return "utf-8"
-    evidence = head if wide else _foreign_text(content)
+    if not wide and _is_binary(head):
+        raise _not_text("binary data")
     import chardet
 
-    found = chardet.detect(evidence, include_encodings=CANDIDATES, compat_names=False)["encoding"]
-    if found is None:
+    evidence, candidates = (head, WIDE_ENCODINGS) if wide else (_foreign_text(content), WINDOWS_ENCODINGS)
+    found = chardet.detect_all(
+        evidence,
+        ignore_threshold=True,
+        include_encodings=candidates,
+        compat_names=False,
+        no_match_encoding=None if wide else WESTERN,
+    )
+    scores = {
+        codecs.lookup(guess["encoding"]).name: guess["confidence"] for guess in reversed(found) if guess["encoding"]
+    }
+    if not scores:
         raise _not_text("binary data")
-    return codecs.lookup(found).name
+    best = max(reversed(scores), key=scores.__getitem__)
+    return WESTERN if scores.get(WESTERN, -1) >= NEAR_TIE * scores[best] else best
+
+
+def _is_binary(head: bytes) -> bool:
+    return len(head) - len(head.translate(None, _CONTROLS)) > 2 + len(head) // 50
 
 
 def _is_utf8(content: Content, trusting: bool) -> bool:
@@ -87,20 +106,20 @@ def _is_utf8(content: Content, trusting: bool) -> bool:
 
 
 def _foreign_text(content: Content) -> bytes:
-    """The lines that are not ASCII, wherever they are: the only accent may be in the last one."""
-    lines: list[bytes] = []
-    size = 0
-    for block in content.blocks():
-        if not block.isascii():
-            found = [line for line in block.splitlines() if not line.isascii()][:500]
-            lines += found
-            size += sum(map(len, found))
-            if size > EVIDENCE_BYTES:
-                break
-    in_utf8 = sum(line.decode(errors="ignore").encode() == line for line in lines)
-    if 2 * in_utf8 >= len(lines) or content.read(0, 3) == codecs.BOM_UTF8:
+    """The different words that are not ASCII, wherever they are: the only accent may be in the last line."""
+    found: dict[bytes, None] = {}
+    in_utf8 = lines = 0
+    for block in whole_lines(content, 0):
+        foreign = () if block.isascii() else (line for line in block.splitlines() if not line.isascii())
+        for line in islice(foreign, EVIDENCE_LINES):
+            found.update((word, None) for word in _WORD_BREAK.split(line) if not word.isascii())
+            in_utf8 += line.decode(errors="ignore").encode() == line
+            lines += 1
+        if lines >= EVIDENCE_LINES:
+            break
+    if 2 * in_utf8 >= lines or content.read(0, 3) == codecs.BOM_UTF8:
         raise _undecodable(content, "utf-8")
-    return b"\n".join(lines)[:EVIDENCE_BYTES]
+    return b" ".join(islice(found, EVIDENCE_LINES))
 
 
 def _transcoded(content: Content, name: str) -> Iterator[bytes]:

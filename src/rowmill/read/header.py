@@ -1,6 +1,7 @@
 """Which of a file's first rows is the header. A row is a title only on evidence; in doubt it is the header."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from rowmill.read import words
 from rowmill.read.rows import DATE, Kind, Row, heads, reads_as_title, run_below
@@ -73,16 +74,21 @@ def _is_setting(row: Row) -> bool:
 
 def _states_a_date(row: Row) -> bool:
     """As `Date Range,2026-03-01,2026-03-31`, but not a header with a column for each day."""
-    dates = sum(bool(DATE.search(row.cell(position))) for position in row.filled[:8])
+    if len(row.filled) > 6:
+        return False
+    dates = sum(bool(DATE.search(row.cell(position))) for position in row.filled)
     keyed = words.TITLE_KEY.search(row.first) or words.TITLE_WORD.search(row.first)
-    figures = any(row.kind(position) is Kind.FIGURE for position in row.filled[:8])
-    return 1 <= dates <= 2 and len(row.filled) <= 6 and not figures and bool(keyed)
+    figures = any(row.kind(position) is Kind.FIGURE for position in row.filled)
+    return 1 <= dates <= 2 and not figures and bool(keyed)
 
 
 def _header_below(rows: Sequence[Row], at: int) -> int | None:
     """A later header that shows `rows[at]` and what follows it to be titles."""
     above = [rows[at]]
     keyed = int(is_keyed(rows[at]))
+    following = islice((row for row in islice(rows, at + 1, None) if row.is_split), 4)
+    if not keyed and all(len(row.filled) <= len(rows[at].filled) for row in following):
+        return None
     for index in range(at + 1, len(rows)):
         row = rows[index]
         if not row.is_split:

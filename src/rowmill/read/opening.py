@@ -138,7 +138,7 @@ def _lines_with(content: Content, top: _Place, prefix: str) -> Iterator[tuple[_P
 
 
 def _line_as_row(line: bytes, dialect: Dialect, number: int) -> Row:
-    return next(split_rows(mend(line, dialect).text, dialect, number))
+    return next(split_rows([mend(line, dialect).text], dialect, number))
 
 
 def _no_header(options: InputOptions, start: Start | None, line: int) -> DataError | RecipeError:

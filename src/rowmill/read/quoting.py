@@ -6,7 +6,7 @@ put in proper quotes, so that their text survives.
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -129,12 +129,12 @@ def split_lines(text: bytes) -> list[bytes]:
     return LINE.findall(text) if b"\r\r\n" in text else text.splitlines(keepends=True)
 
 
-def split_rows(regular: bytes, dialect: Dialect, first_line: int) -> Iterator[Row]:
-    """The rows of mended text."""
+def split_rows(lines: Iterable[bytes], dialect: Dialect, first_line: int) -> Iterator[Row]:
+    """The rows in the lines of mended text."""
     if csv.field_size_limit() < 4 * limits.ROW_BYTES:
         csv.field_size_limit(4 * limits.ROW_BYTES)
     reader = csv.reader(
-        map(bytes.decode, split_lines(regular)),
+        map(bytes.decode, lines),
         delimiter=dialect.delimiter,
         quotechar=dialect.quote or None,
         quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,

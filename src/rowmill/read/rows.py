@@ -143,7 +143,9 @@ class Columns:
     def kind(self, position: int) -> Kind:
         """The kind of at least half of the cells that have a value."""
         if position not in self._kinds:
-            counts = Counter(row.kind(position) for row in self.rows[:30])
+            counts = Counter([row.kind(position) for row in self.rows[:6]])
+            if len(counts) > 1 or Kind.EMPTY in counts:
+                counts.update([row.kind(position) for row in self.rows[6:30]])
             del counts[Kind.EMPTY]
             usual = (kind for kind in Kind if counts[kind] and 2 * counts[kind] >= counts.total())
             self._kinds[position] = next(usual, Kind.TEXT if counts else Kind.EMPTY)

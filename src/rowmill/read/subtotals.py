@@ -1,6 +1,8 @@
 """Subtotals inside a table. They are set aside only if they close every group, and each holds its group's sum."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
 import polars as pl
 
@@ -18,17 +20,21 @@ _SAMPLED_ROWS = 100
 
 
 def may_have_subtotals(grid: Grid, data: range) -> bool:
-    """Whether the last group is closed by one: the table ends in a subtotal, or in two kinds of total."""
-    last = grid.last_filled(data.stop)
-    if last < data.start or not label_of(grid.row(last)):
+    """Whether the first of the rows that close the table is worded like a subtotal, or has its like further up."""
+    top = None
+    record = grid.last_filled(data.stop)
+    for _ in range(_CLOSING_ROWS):
+        if record < data.start or not (label := label_of(row := grid.row(record))):
+            break
+        top = (row, label) if label.wording is not Wording.STATISTIC else top
+        record = grid.last_filled(record)
+    if top is None or top[1].position >= grid.width:
         return False
-    closing = [row for row in grid.rows(max(data.start, last - _CLOSING_ROWS), last + 1) if label_of(row)]
-    return len(closing) > 1 or any(words.SUBTOTAL.search(row.text) for row in closing) or _labels_in_head(grid, data)
-
-
-def _labels_in_head(grid: Grid, data: range) -> bool:
-    stop = grid.last_filled(data.stop)
-    return any(label_of(row) for record, row in first_rows(grid, data, _SAMPLED_ROWS)[1:] if record < stop)
+    if top[1].wording is Wording.GROUP or words.SUBTOTAL.search(top[0].text):
+        return True
+    further_up = _labelled(grid, range(data.start + 1, max(data.start + 1, record + 1)), {top[1].position})
+    # A long run of closing totals is not "further up".
+    return bool(further_up) and len(further_up) <= record - min(further_up)
 
 
 def find_subtotals(grid: Grid, header: Row, data: range, mark: Mark | None) -> list[Placed]:
@@ -62,9 +68,11 @@ def find_subtotals(grid: Grid, header: Row, data: range, mark: Mark | None) -> l
 
 def _labelled(grid: Grid, data: range, positions: set[int]) -> dict[int, tuple[Row, Label]]:
     found = {}
-    hinted = [pl.col(slot(position)).str.contains(words.HINT_OF_TOTAL.pattern) for position in positions]
     for frame in grid.frames(data.start, data.stop) if positions else ():
-        for record in frame.filter(pl.any_horizontal(hinted))[ORIGIN]:
+        hinted = reduce(
+            or_, (frame[slot(position)].str.contains(words.HINT_OF_TOTAL.pattern) for position in positions)
+        )
+        for record in frame[ORIGIN].filter(hinted) if hinted.any() else ():
             row = grid.row(record)
             if label := label_of(row):
                 found[record] = row, label

@@ -12,7 +12,7 @@ from threading import Lock
 import polars as pl
 
 from rowmill.errors import RowmillError
-from rowmill.read.body import regular
+from rowmill.read.body import has_plain_lines, regular
 from rowmill.read.content import Content
 from rowmill.read.dialect import dialect_guesses
 from rowmill.read.encoding import as_utf8
@@ -20,6 +20,8 @@ from rowmill.read.faults import explained
 from rowmill.read.grid import blank_records, echo_records, without
 from rowmill.read.opening import Opening, read_opening, unclosed_quote
 from rowmill.read.options import InputOptions
+from rowmill.read.quote_tally import QuoteTally
+from rowmill.read.rows import Row
 from rowmill.read.source import SAMPLE_ROWS, Input, OnRows, Reading, Reread, Start, Stop
 from rowmill.read.sums import Sum, add_up
 from rowmill.read.table import Finder, Table
@@ -48,23 +50,27 @@ class TextSource(TableSource):
         self.content, self.scratch, self.share = content, scratch, share
         self.start, self.stop = markers
         self.ends: Ends | None = None
-        self._tally: list[Sum] | None = None
+        self.quotes: QuoteTally | None = None
+        self._summed: list[Sum] | None = None
         try:
             self._open(trusting=True)
         except (Reread, UnicodeDecodeError, pl.exceptions.PolarsError):
             self._open(trusting=False)
 
     def _open(self, *, trusting: bool) -> None:
-        self.ends = None
+        self.ends = self.quotes = None
         text = as_utf8(self.content, self.options.encoding, self.scratch, trusting=trusting)
         opening = read_opening(text, self.options, self.start)
         dialect = opening.body.dialect
         self.format = "TSV" if dialect.delimiter == "\t" else "CSV"
         self.comma_separated = dialect.delimiter == ","
         self.guesses = [text.guess, *dialect_guesses(dialect)]
-        self.body = regular(opening.body, len(opening.header.cells), self.scratch, trusting=trusting)
         finder = Finder(self.options, self.stop, cut_short=self.share < 1)
-        table = self._from_ends(finder, opening) if trusting and self.body.content.path else None
+        table = self._with_tally(finder, opening) if trusting and has_plain_lines(opening.body) else None
+        if table is None:
+            self.body = regular(opening.body, len(opening.header.cells), self.scratch, trusting=trusting)
+            if trusting and (ends := self._ends(opening.header)):
+                table = self._from_ends(finder, opening, ends)
         table = table or self._from_survey(finder, opening)
         if opening.skipped:
             table.asides.add_stretch(opening.skipped)
@@ -93,12 +99,24 @@ class TextSource(TableSource):
         self.body = table.grid.body
         return table
 
-    def _from_ends(self, finder: Finder, opening: Opening) -> Table | None:
-        """None unless both ends show one plain table that runs from the one to the other."""
-        if self.body.unclosed or (self.options.table or 1) > 1:
+    def _with_tally(self, finder: Finder, opening: Opening) -> Table | None:
+        """Where only cells with the delimiter are quoted, the scan itself can check the quotes."""
+        self.body = opening.body._replace(empty_quotes=False)
+        ends = self._ends(opening.header)
+        if not ends or not (columns := QuoteTally.quoted_columns(ends)):
             return None
-        ends = Ends.of(self.body, opening.header, END_BYTES, HEAD_LINES)
-        if ends is None or (self.stop and self._may_stop_between(ends)):
+        table = self._from_ends(finder, opening, ends)
+        self.quotes = QuoteTally(ends, columns) if table else None
+        return table
+
+    def _ends(self, header: Row) -> Ends | None:
+        if self.body.content.path is None or self.body.unclosed or (self.options.table or 1) > 1:
+            return None
+        return Ends.of(self.body, header, END_BYTES, HEAD_LINES)
+
+    def _from_ends(self, finder: Finder, opening: Opening, ends: Ends) -> Table | None:
+        """None unless both ends show one plain table that runs from the one to the other."""
+        if self.stop and self._may_stop_between(ends):
             return None
         try:
             table = finder.find(ends, opening.header, opening.titles)
@@ -130,7 +148,7 @@ class TextSource(TableSource):
     def scan(self, on_rows: OnRows | None = None) -> pl.LazyFrame:
         if self.complete:
             return super().scan(on_rows)
-        table, ends = self.table, self.ends
+        table, ends, quotes = self.table, self.ends, self.quotes
         first, stop = table.data.start, table.data.stop
         if ends:
             stop = stop + ends.between if stop < ends.height else RECORDS_PER_INPUT
@@ -138,6 +156,8 @@ class TextSource(TableSource):
         unread = [position for position in range(table.grid.width) if position not in table.positions]
 
         def sift(frame: pl.DataFrame) -> pl.DataFrame:
+            if quotes:
+                quotes.add(frame)
             if frame.height and (last := frame[ORIGIN][-1]) >= stop:
                 frame = frame.head(max(0, frame.height - (last + 1 - stop)))
             if not ends:
@@ -164,12 +184,12 @@ class TextSource(TableSource):
         """Rows are counted as they pass, and one column is added up to compare with the report's total."""
         lock, self.rows = Lock(), 0
         sums = self.sums_to_check()
-        self._tally = tally = [column for column in sums if column.position == sums[0].position]
+        self._summed = summed = [column for column in sums if column.position == sums[0].position]
 
         def count(frame: pl.DataFrame) -> None:
             with lock:
                 self.rows += frame.height
-                add_up([frame], tally)
+                add_up([frame], summed)
             on_rows(frame.height)
 
         return count
@@ -177,10 +197,10 @@ class TextSource(TableSource):
     def sums(self) -> list[Sum]:
         if self.complete:
             return super().sums()
-        if self._tally is None:
+        if self._summed is None:
             return []
-        if not self._tally or self.agreeing(self._tally):
-            return self._tally
+        if not self._summed or self.agreeing(self._summed):
+            return self._summed
         sums, data = self.sums_to_check(), self.table.data
         frames = self.table.grid.columns(sorted({column.position for column in sums}), data.start, data.stop)
         add_up((without(frame, self.table.dropped) for frame in frames), sums)
@@ -189,18 +209,21 @@ class TextSource(TableSource):
     def lines(self, records: list[int]) -> list[int]:
         if self.ends is None or all(record < self.ends.seam for record in records):
             return super().lines(records)
-        if self.body.one_line_each:
+        if self.ends.lines_between() == self.ends.between:
             return [self.body.line + record for record in records]
         with explained(self.input):
             return TextGrid(self.body, self.table.header).lines(records)
 
     def reading(self) -> Reading:
+        if self.quotes and self._summed is not None:
+            # A plan that stopped early has not seen enough to prove them.
+            self.quotes.settle()
         reading, ends = super().reading(), self.ends
         if ends is None:
             return reading
         seam_line = ends.lines([ends.seam])[0]
         if not reading.aside or reading.aside[-1].line < seam_line:
             return reading
-        shift = ends.between if self.body.one_line_each else self.body.line_at(ends.tail_offset) - seam_line
+        shift = ends.lines_between()
         aside = [item._replace(line=item.line + shift * (item.line >= seam_line)) for item in reading.aside]
         return replace(reading, aside=aside)

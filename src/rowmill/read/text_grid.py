@@ -3,6 +3,7 @@
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from io import BytesIO
 from itertools import accumulate, islice
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from rowmill.read.body import Body
 from rowmill.read.content import Content
 from rowmill.read.grid import Grid, blank_records, echo_records
 from rowmill.read.lines import first_lines
-from rowmill.read.quoting import split_lines, split_rows
+from rowmill.read.quoting import mend, split_rows
 from rowmill.read.rows import Row
 from rowmill.read.source import Reread
 from rowmill.values.cells import ORIGIN, slot
@@ -57,7 +58,7 @@ class TextGrid(Grid):
         start = text[: text.rfind(b"\n", 0, 4096) + 1]
         if start.count(self.body.dialect.quote.encode() or b"\0") % 2:
             return self.width
-        rows = islice(split_rows(start, self.body.dialect, 0), _WIDTH_ROWS)
+        rows = islice(split_rows(BytesIO(start), self.body.dialect, 0), _WIDTH_ROWS)
         width = max([self.width, *(len(row.cells) for row in rows if row.extent <= self.width)])
         return min(width, limits.COLUMNS)
 
@@ -67,7 +68,7 @@ class TextGrid(Grid):
             frame = self.body.parse(text, self.width, self.height)
         except (pl.exceptions.ComputeError, pl.exceptions.SchemaError):
             frame = self.body.parse(text, self.width, self.height, truncate=True)
-            rows = split_rows(text, self.body.dialect, 0)
+            rows = split_rows(BytesIO(text), self.body.dialect, 0)
             overlong = [record for record, row in enumerate(rows, self.height) if row.extent > self.width]
         self.overlong.extend(overlong)
         self.blanks.extend(sorted(set(blank_records(frame)).difference(overlong)))
@@ -78,8 +79,9 @@ class TextGrid(Grid):
         rows: list[Row] = []
         for index, first, last in self._spans(start, stop):
             lines, starts = self._lines(index)
-            text = b"".join(lines[starts[first] : starts[last]])
-            rows += split_rows(text, self.body.dialect, self._chunks[index].line + starts[first])
+            rows += split_rows(
+                lines[starts[first] : starts[last]], self.body.dialect, self._chunks[index].line + starts[first]
+            )
         return rows
 
     def frames(self, start: int, stop: int) -> Iterator[pl.DataFrame]:
@@ -119,11 +121,10 @@ class TextGrid(Grid):
     def _lines(self, index: int) -> tuple[list[bytes], Sequence[int]]:
         """A chunk's lines, and on which of them each record starts."""
         if not self._split or self._split[0] != index:
-            text = self._text(index)
-            lines = split_lines(text)
+            lines = BytesIO(self._text(index)).readlines()
             starts: Sequence[int] = range(len(lines) + 1)
             if len(lines) != self._chunks[index].height:
-                starts = [0, *accumulate(row.lines for row in split_rows(text, self.body.dialect, 0))]
+                starts = [0, *accumulate(row.lines for row in split_rows(lines, self.body.dialect, 0))]
             self._split = index, lines, starts
         return self._split[1:]
 
@@ -132,7 +133,8 @@ class Ends(TextGrid):
     """The first and last rows of a large file, side by side. What lies between is taken for plain data."""
 
     def __init__(self, full: Body, head: bytes, tail: bytes, header: Row) -> None:
-        super().__init__(full._replace(content=Content(head + tail), start=0), header)
+        self.text = head + tail
+        super().__init__(full._replace(content=Content(self.text), start=0), header)
         self.full = full
         self.tail_offset = full.content.size - len(tail)
         self.seam = self.height - full.parse(tail, 1, 0, truncate=True).height  # the tail's first record
@@ -140,10 +142,11 @@ class Ends(TextGrid):
 
     @classmethod
     def of(cls, body: Body, header: Row, size: int, rows: int) -> "Ends | None":
-        """None if the ends would meet. Regular text is inside a quoted cell wherever its count of quotes is odd."""
+        """None if the ends meet or need mending."""
+        # Regular text is inside a quoted cell wherever its count of quotes is odd.
         quote = body.dialect.quote.encode() or b"\n\n\0"
         head = first_lines(body.content, body.start, rows)
-        lines = split_lines(head)
+        lines = BytesIO(head).readlines()
         inside = head.count(quote) % 2
         while lines and (inside or not lines[-1].endswith(b"\n")):
             inside ^= lines.pop().count(quote) % 2
@@ -153,6 +156,8 @@ class Ends(TextGrid):
             tail = tail.partition(b"\n")[2]
         if not head or not tail or body.start + len(head) > body.content.size - len(tail):
             return None
+        if any(mend(end, body.dialect).text != end for end in (head, tail)):
+            return None
         return cls(body, head, tail, header)
 
     @property
@@ -161,6 +166,10 @@ class Ends(TextGrid):
         if self._between is None:
             self._between = self.full.scan(1, truncate=True).select(pl.len()).collect().item() - self.height
         return self._between
+
+    def lines_between(self) -> int:
+        body = self.full
+        return body.count("\n") - body.lines_above - self.text.count(b"\n")
 
     def whole(self) -> Grid:
         raise Reread

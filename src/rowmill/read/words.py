@@ -61,7 +61,8 @@ NOTE_START = re.compile(
     r"\s*(?:©|\(c\)|#\s|\*+\s*\w+\s|copyright\b|confidential(?:$|\W+(?:info|do not))|end of (?:report|file|data)|"
     r"(?:report |data )?(?:generated|exported|downloaded|created|printed)(?: (?:on|by|at|from)\b|:| \d)|"
     r"(?:(?:total |number of )?(?:rows|records)|(?:row|record) count)\s*:\s*\d|\(?\d+ (?:rows|records)\b|"
-    r"(?:source|notes?|quelle|hinweis|bron|disclaimer|report time|date range)\s*:|(?:erstellt|exportiert) (?:am|von)\b)",
+    r"(?:source|notes?|quelle|hinweis|bron|disclaimer|report time|date range)\s*:|"
+    r"(?:erstellt|exportiert) (?:am|von)\b)",
     re.IGNORECASE,
 )
 COLUMN_WORD = _word(
