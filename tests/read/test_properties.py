@@ -89,7 +89,10 @@ def test_a_report_reads_back_cell_for_cell(report, save_and_read):
 
 @st.composite
 def clean_tables(draw):
-    header = draw(st.lists(st.sampled_from(NAMES), min_size=2, max_size=5, unique=True))
+    # Over text alone, a header such as `q|a;b` has two readings.
+    header = draw(
+        st.lists(st.sampled_from([name for name in NAMES if ";" not in name]), min_size=2, max_size=5, unique=True)
+    )
     kinds = [names, *(draw(st.sampled_from([texts, figures.map(str)])) | st.just("") for _ in header[1:])]
     return [header, *map(list, draw(st.lists(st.tuples(*kinds), max_size=30)))]
 

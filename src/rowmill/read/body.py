@@ -84,15 +84,9 @@ class Body(NamedTuple):
             yield b"".join(held)
 
 
-def regular(body: Body, width: int, scratch: Path, *, trusting: bool = False) -> Body:
+def regular(body: Body, width: int, scratch: Path) -> Body:
     """The body itself if a parser reads it right, else a mended copy."""
     scannable = body.content.path is None or _can_be_scanned(body)
-    if trusting and has_plain_lines(body):
-        quote = body.dialect.quote.encode()
-        if not quote or not any(quote in block for block in body.content.blocks(body.start)):
-            return body._replace(empty_quotes=False)
-        if _each_line_is_regular(body):
-            return body
     unclosed: list[int] = []
     pieces = _mended(body, width, unclosed)
     same = body.start
@@ -151,12 +145,15 @@ def has_plain_lines(body: Body) -> bool:
     return True
 
 
-def _each_line_is_regular(body: Body) -> bool:
-    """Quicker than `is_regular`, but it says no to cells of several lines."""
+def quickly_checked(body: Body) -> Body | None:
+    """A body with plain lines, if Polars can vouch for its quotes. It cannot where cells have several lines."""
+    quote = body.dialect.quote
+    if not quote or not any(quote.encode() in block for block in body.content.blocks(body.start)):
+        return body._replace(empty_quotes=False)
     line = pl.col("line")
     lines = pl.scan_lines(body.content.held, name="line", glob=False).slice(body.lines_above)
-    with_quotes = line.filter(line.str.contains(body.dialect.quote, literal=True))
-    return bool(lines.select(with_quotes.str.contains(regular_line(body.dialect)).all()).collect().item())
+    with_quotes = line.filter(line.str.contains(quote, literal=True))
+    return body if lines.select(with_quotes.str.contains(regular_line(body.dialect)).all()).collect().item() else None
 
 
 def _check_line_lengths(body: Body) -> None:

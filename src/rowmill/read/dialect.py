@@ -102,7 +102,9 @@ def _always_spaced(text: bytes, first_line: int, head: Head) -> bool:
     quoted, unspaced = f"{quote}[^{quote}]*{quote}".encode(), rf"{sign}[^ {sign}\r\n]".encode()
     table = [row for row in head.rows[head.header :] if len(row.filled) > 1 and row.lines == 1][:_JUDGED_ROWS]
     written = (re.sub(quoted, b"x", lines[row.line - first_line]) for row in table)
-    return bool(table) and not any(re.search(unspaced, line) for line in written)
+    # A lone line among others is more likely a sentence.
+    enough = len(table) > 1 or (len(table) == 1 and not head.header)
+    return enough and not any(re.search(unspaced, line) for line in written)
 
 
 def _is_beyond_doubt(head: Head) -> bool:
@@ -116,19 +118,18 @@ def _is_beyond_doubt(head: Head) -> bool:
 
 
 def _table_rows(head: Head) -> list[Row]:
-    return [row for row in head.rows[head.header :][:_JUDGED_ROWS] if row.filled]
+    return [row for row in head.rows[head.header :] if row.filled][:_JUDGED_ROWS]
 
 
 def _fit(head: Head) -> tuple[bool, int, int, int, bool, int]:
+    """The more rows a delimiter explains, the better; figures that stay whole settle a tie."""
     header, *rows = _table_rows(head)
     width = len(header.cells)
-    convincing = width > 1 and not is_data(header, rows[:6]) and (not rows or len(rows[0].cells) > 1)
+    convincing = width > 1 and not is_data(header, rows[:6]) and bool(rows) and len(rows[0].cells) > 1
     fitting = [row for row in rows if len(row.cells) > 1 and row.extent <= width]
-    # The header's place counts too: with a wrong delimiter, the true header looks like a title.
     exact = sum(len(row.cells) == width for row in fitting)
     figures = sum(len(row.cell(at)) for row in fitting[:5] for at in row.filled if row.kind(at) is not Kind.TEXT)
-    share = round(10 * (len(fitting) + 1) / (len(rows) + 1))
-    return convincing, share - 2 * _hides_header(head), exact, figures, not head.dialect.skip_spaces, width
+    return convincing, len(fitting) - 2 * _hides_header(head), exact, figures, not head.dialect.skip_spaces, width
 
 
 def _hides_header(head: Head) -> bool:

@@ -12,10 +12,10 @@ from threading import Lock
 import polars as pl
 
 from rowmill.errors import RowmillError
-from rowmill.read.body import has_plain_lines, regular
+from rowmill.read.body import has_plain_lines, quickly_checked, regular
 from rowmill.read.content import Content
 from rowmill.read.dialect import dialect_guesses
-from rowmill.read.encoding import as_utf8
+from rowmill.read.encoding import Text, as_utf8
 from rowmill.read.faults import explained
 from rowmill.read.grid import blank_records, echo_records, without
 from rowmill.read.opening import Opening, read_opening, unclosed_quote
@@ -51,6 +51,7 @@ class TextSource(TableSource):
         self.start, self.stop = markers
         self.ends: Ends | None = None
         self.quotes: QuoteTally | None = None
+        self._text: Text | None = None
         self._summed: list[Sum] | None = None
         try:
             self._open(trusting=True)
@@ -59,19 +60,15 @@ class TextSource(TableSource):
 
     def _open(self, *, trusting: bool) -> None:
         self.ends = self.quotes = None
-        text = as_utf8(self.content, self.options.encoding, self.scratch, trusting=trusting)
-        opening = read_opening(text, self.options, self.start)
+        if self._text is None or self._text.content is self.content:
+            self._text = as_utf8(self.content, self.options.encoding, self.scratch, trusting=trusting)
+        opening = read_opening(self._text, self.options, self.start)
         dialect = opening.body.dialect
         self.format = "TSV" if dialect.delimiter == "\t" else "CSV"
         self.comma_separated = dialect.delimiter == ","
-        self.guesses = [text.guess, *dialect_guesses(dialect)]
+        self.guesses = [self._text.guess, *dialect_guesses(dialect)]
         finder = Finder(self.options, self.stop, cut_short=self.share < 1)
-        table = self._with_tally(finder, opening) if trusting and has_plain_lines(opening.body) else None
-        if table is None:
-            self.body = regular(opening.body, len(opening.header.cells), self.scratch, trusting=trusting)
-            if trusting and (ends := self._ends(opening.header)):
-                table = self._from_ends(finder, opening, ends)
-        table = table or self._from_survey(finder, opening)
+        table = self._find(finder, opening, trusting and opening.body.content.path is not None)
         if opening.skipped:
             table.asides.add_stretch(opening.skipped)
         self.adopt(table, complete=self.share == 1 and self.body.content.path is None)
@@ -80,6 +77,19 @@ class TextSource(TableSource):
             self.share = self.ends.body.content.size / (self.body.content.size - self.body.start)
         self.expected_rows = round(self.rows / self.share)
         self.share = 1 if self.ends else self.share
+
+    def _find(self, finder: Finder, opening: Opening, trusting: bool) -> Table:
+        """The cheapest way that this file allows."""
+        plain = trusting and has_plain_lines(opening.body)
+        if plain and (table := self._with_tally(finder, opening)):
+            return table
+        checked = quickly_checked(opening.body) if plain else None
+        self.body = checked or regular(opening.body, len(opening.header.cells), self.scratch)
+        if trusting and (ends := self._ends(opening.header)) and (table := self._from_ends(finder, opening, ends)):
+            return table
+        if checked:
+            self.body = regular(opening.body, len(opening.header.cells), self.scratch)
+        return self._from_survey(finder, opening)
 
     def _from_survey(self, finder: Finder, opening: Opening) -> Table:
         grid = TextGrid(self.body, opening.header)
@@ -212,7 +222,7 @@ class TextSource(TableSource):
         if self.ends.lines_between() == self.ends.between:
             return [self.body.line + record for record in records]
         with explained(self.input):
-            return TextGrid(self.body, self.table.header).lines(records)
+            return TextGrid(regular(self.body, self.ends.width, self.scratch), self.table.header).lines(records)
 
     def reading(self) -> Reading:
         if self.quotes and self._summed is not None:
