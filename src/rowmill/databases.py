@@ -118,6 +118,9 @@ def transaction(database: Database, doing: str, fix: str) -> Iterator[Any]:
                     cursor.execute(f"SET LOCAL {setting}")
             yield cursor
     except module.Error as problem:
+        # ADBC takes Ctrl-C for itself, and reports it as its failure to cancel.
+        if isinstance(problem.__cause__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
         raise failure(f"{doing} {database.name}", problem, fix) from None
 
 

@@ -3,12 +3,17 @@
 import errno
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
 import polars as pl
 
 from rowmill.errors import RowmillError, printable
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 _FIXES = {
     errno.ENOSPC: "The disk is full. Free some space, or write to another disk.",
@@ -48,6 +53,20 @@ def running(name: object, *, temporary: bool = False) -> Iterator[None]:
         if number not in _ONLY_WRITING:
             raise
         raise _failure(name, number, temporary=temporary) from None
+
+
+def interrupted_once(function: Callable[P, R]) -> Callable[P, R]:
+    """Polars raises KeyboardInterrupt on Ctrl-C, and Python raises it again at its next call, which is a clean-up."""
+
+    @wraps(function)
+    def guarded(*arguments: P.args, **named: P.kwargs) -> R:
+        try:
+            return function(*arguments, **named)
+        except KeyboardInterrupt:
+            (lambda: None)()  # the second one comes here instead
+            raise
+
+    return guarded
 
 
 def _failure(name: object, number: int, *, temporary: bool) -> RowmillError:

@@ -8,7 +8,7 @@ from rowmill.databases import is_database
 from rowmill.errors import RecipeError, quoted
 from rowmill.values.cells import slot
 from rowmill.write.destinations import Destination, Stream, Target, destination_of
-from rowmill.write.failures import cannot_write, running, writing
+from rowmill.write.failures import cannot_write, interrupted_once, running, writing
 from rowmill.write.options import OutputOptions
 from rowmill.write.result import RUN, Result, Scratch
 from rowmill.write.text import Delimited, JsonLines
@@ -41,6 +41,7 @@ def text_writer(format: str, options: OutputOptions) -> Delimited | JsonLines:
     return JsonLines() if format == "jsonl" else Delimited(options, tabs=format == "tsv")
 
 
+@interrupted_once
 def write_file(
     file: IO[bytes], format: str, tables: dict[str, Result], options: OutputOptions, scratch: Scratch
 ) -> None:

@@ -1,6 +1,7 @@
 """All the outputs of a run. None is put in place until every one is whole."""
 
 import os
+import weakref
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,6 +30,7 @@ class Outputs:
         self._claimed: set[Hashable] = set()
         self._staged: list[Destination] = []
         self._loads: list[Load] = []
+        weakref.finalize(self, _forget, self._staged)  # a second Ctrl-C can cut __exit__ short
 
     def __enter__(self) -> Self:
         return self
@@ -91,9 +93,7 @@ class Outputs:
 
     def discard(self) -> None:
         """Forget all that is staged."""
-        while self._staged:
-            self._staged[-1].forget()
-            self._staged.pop()
+        _forget(self._staged)
         self._loads.clear()
         self._checked.clear()
         self._claimed.clear()
@@ -145,7 +145,7 @@ class Outputs:
                 file = destination.create(self._scratch)
             with running(name, temporary=not beside), file:
                 yield file
-        except BaseException:
+        except Exception:
             destination.forget()
             self._staged.remove(destination)
             raise
@@ -157,6 +157,12 @@ class Outputs:
         if load.file:
             self._claim(load.file, taken, replacing=False)  # another table in it may be the input
         return load
+
+
+def _forget(staged: list[Destination]) -> None:
+    while staged:
+        staged[-1].forget()
+        staged.pop()
 
 
 def _identity(location: str) -> Hashable:

@@ -9,6 +9,7 @@ from rowmill.databases import identifier
 from rowmill.errors import DataError, RecipeError, listed, quoted
 from rowmill.names import find_named
 from rowmill.values.cells import as_text
+from rowmill.write.failures import interrupted_once
 from rowmill.write.result import Result, rows_at_once
 
 
@@ -55,6 +56,7 @@ class Table(ABC):
             )
         return columns
 
+    @interrupted_once
     def load(self, result: Result, if_exists: str, key: list[int]) -> None:
         columns = self.existing_columns(if_exists)
         fields = [
@@ -77,14 +79,24 @@ class Table(ABC):
         def as_arrow(batch: pl.DataFrame) -> Any:
             return batch.to_arrow(compat_level=pl.CompatLevel.oldest()).rename_columns(list(values))
 
+        faults: list[BaseException] = []
+
         def batches() -> Any:
             # By slices, so that nothing is left running when the database refuses a row.
-            step = rows_at_once(frame)
-            for start in range(0, frame.select(pl.len()).collect().item(), step):
-                yield from as_arrow(rows.slice(start, step).collect()).to_batches()
+            try:
+                step = rows_at_once(frame)
+                for start in range(0, frame.select(pl.len()).collect().item(), step):
+                    yield from as_arrow(rows.slice(start, step).collect()).to_batches()
+            except (Exception, KeyboardInterrupt) as fault:
+                faults.append(fault)
+                raise
 
-        schema = as_arrow(pl.DataFrame(schema=rows.collect_schema())).schema
-        self.cursor.adbc_ingest(table, pyarrow.RecordBatchReader.from_batches(schema, batches()), "append", **where)
+        reader = pyarrow.RecordBatchReader.from_batches(as_arrow(rows.clear().collect()).schema, batches())
+        try:
+            self.cursor.adbc_ingest(table, reader, "append", **where)
+        finally:
+            if faults:  # the driver would pass on only their text
+                raise faults[0]
 
     def refuse(self, column: str, type: str, value: str) -> NoReturn:
         raise DataError(

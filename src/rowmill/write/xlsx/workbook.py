@@ -8,6 +8,7 @@ import polars as pl
 from rowmill.errors import RecipeError, near_match, quoted
 from rowmill.names import find_column
 from rowmill.values.cells import as_text, slot
+from rowmill.write.failures import interrupted_once
 from rowmill.write.options import OutputOptions
 from rowmill.write.result import Result, Scratch, rows_at_once
 from rowmill.write.xlsx import limits, markup
@@ -40,6 +41,7 @@ def write_workbook(file: IO[bytes], tables: dict[str, Result], options: OutputOp
 
 
 class _Sheet:
+    @interrupted_once
     def __init__(self, name: str, table: Result, formats: dict[str, str], scratch: Scratch) -> None:
         limits.check_columns(name, len(table.names))
         cells = table.cells()
@@ -61,6 +63,7 @@ class _Sheet:
         text = sum(column.size * (_MOST_MARKUP_PER_BYTE if column.needs_care else 1) for column in self._columns)
         return text + (self._rows + 1) * len(self._columns) * _MOST_MARKUP_PER_CELL
 
+    @interrupted_once
     def write(self, part: IO[bytes], styles: Styles, *, selected: bool) -> None:
         part.write(self._opening(selected).encode())
         row = pl.col("row")
@@ -77,11 +80,9 @@ class _Sheet:
         ]
         line = pl.concat_str(pl.lit('<row r="'), row, pl.lit('">'), *cells, pl.lit("</row>"), ignore_nulls=True)
         lines = self._texts.with_row_index("row", 2).with_columns(row.cast(pl.String)).select(line.cast(pl.Binary))
-
-        def write(batch: pl.DataFrame) -> None:
+        # Polars makes the next batch while this thread compresses. A callback would outlive a Ctrl-C, and hold the zip.
+        for batch in lines.collect_batches(chunk_size=rows_at_once(self._texts), engine="streaming"):
             part.write(b"".join(batch.to_series().to_list()))
-
-        lines.sink_batches(write, chunk_size=rows_at_once(self._texts), engine="streaming")
         part.write(b"</sheetData></worksheet>")
 
     def _opening(self, selected: bool) -> str:
