@@ -1,0 +1,124 @@
+"""The input files, made when first asked for and then kept."""
+
+import os
+import shutil
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from benchmarks import rows as invented
+
+TITLE_LINES = """\
+Campaign delivery report
+Date/Time Generated,"Jan 4, 2027 08:15"
+Date Range,2026-01-01 to 2026-12-31
+
+Report Fields
+"""
+# Files made by another version of the code are not reused.
+_VERSION = f"{zlib.crc32(Path(__file__).read_bytes() + Path(invented.__file__).read_bytes()):08x}"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """One table, in each of the forms that the jobs read."""
+
+    home: Path
+    rows: int
+    values: str
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        return invented.batches(self.rows, self.values == "distinct")
+
+    def plain(self) -> Path:
+        return self.cached("plain.csv", lambda path: write_csv(path, self.batches()))
+
+    def titled(self) -> Path:
+        return self.cached("titled.csv", lambda path: write_csv(path, self.batches(), TITLE_LINES))
+
+    def printed(self) -> Path:
+        return self.cached("printed.csv", lambda path: write_csv(path, map(invented.as_printed, self.batches())))
+
+    def owners(self) -> Path:
+        owners = invented.campaign_owners(self.rows, self.values == "distinct")
+        return self.cached("owners.csv", lambda path: write_csv(path, owners))
+
+    def utf16(self) -> Path:
+        def write(path: Path) -> None:
+            with path.open("w", encoding="utf-16", newline="") as file:
+                for at, batch in enumerate(self.batches()):
+                    file.write(batch.write_csv(separator="\t", include_header=at == 0))
+
+        return self.cached("utf16.csv", write)
+
+    def folder(self, files: int = 500) -> Path:
+        def write(path: Path) -> None:
+            path.mkdir()
+            table, count = pl.concat(self.batches()), min(files, self.rows)
+            for at in range(count):
+                table[at * self.rows // count : (at + 1) * self.rows // count].write_csv(path / f"export-{at:03}.csv")
+
+        return self.cached(f"folder-{files}", write)
+
+    def workbook(self) -> Path:
+        def write(path: Path) -> None:
+            from rustpy_xlsxwriter import FastExcel
+
+            table = pl.concat(self.batches()).with_columns(pl.col("CTR", "Cost").cast(pl.Float64))
+            # Excel keeps text in a table of shared strings.
+            FastExcel(path).sheet("Report", table, dedupe_strings=True).save()
+
+        return self.cached("report.xlsx", write)
+
+    def cached(self, name: str, write: Callable[[Path], object]) -> Path:
+        stem = f"{self.rows}-{self.values}"
+        path = self.home / f"{stem}-{_VERSION}" / name
+        if not path.exists():
+            for outdated in set(self.home.glob(f"{stem}-{'[0-9a-f]' * len(_VERSION)}")) - {path.parent}:
+                remove(outdated)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            unfinished = path.with_name(f"unfinished-{os.getpid()}-{name}")
+            try:
+                write(unfinished)
+                for file in files_in(unfinished):
+                    _flush(file)
+                unfinished.rename(path)
+            finally:
+                remove(unfinished)
+        return path
+
+
+def write_csv(path: Path, batches: Iterable[pl.DataFrame], above: str = "") -> None:
+    with path.open("wb", buffering=0) as file:
+        file.write(above.encode())
+        for at, batch in enumerate(batches):
+            batch.write_csv(file, include_header=at == 0)
+
+
+def files_in(path: Path) -> list[Path]:
+    return sorted(path.iterdir()) if path.is_dir() else [path]
+
+
+def warm(path: Path) -> Path:
+    """Read it once, so that the first tool does not pay for the disk."""
+    for name in files_in(path):
+        with name.open("rb") as file:
+            while file.read(1 << 22):
+                pass
+    return path
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _flush(path: Path) -> None:
+    """Otherwise the system writes a new file to disk while a tool is being timed."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())

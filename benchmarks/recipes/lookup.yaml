@@ -1,0 +1,3 @@
+params: {owners: owners.csv}
+steps:
+  - join: {file: "${owners}", key: Campaign}

@@ -1,0 +1,5 @@
+steps:
+  - capture: {field: Campaign, pattern: '_([A-Z]{2}) ', newfields: [Market]}
+  - capture: {field: Placement, pattern: '(\d+x\d+)', newfields: [Size]}
+  - replace: {field: Account, find: '\s+(Ltd|GmbH|Inc\.)$', with: '', regex: true}
+  - aggregate: {key: [Account, Market, Size], sum: [Impressions, Clicks, Cost]}

@@ -1,0 +1,2 @@
+steps:
+  - unnest: {field: Media Buy Key, delimiter: ";", count: Buys, share: [Cost]}

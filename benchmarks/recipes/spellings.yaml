@@ -1,0 +1,3 @@
+steps:
+  - convertdates: {fields: [Date]}
+  - convertnumbers: {fields: [Impressions, Clicks, CTR, Cost]}

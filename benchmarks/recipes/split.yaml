@@ -1,0 +1,2 @@
+steps:
+  - splitfield: {field: Campaign, pattern: _, newfields: [Quarter, Name, ID]}

@@ -1,0 +1,3 @@
+steps:
+  - unnest: {field: Media Buy Key, delimiter: ";"}
+  - unnest: {field: Creative, delimiter: "|"}
