@@ -1,0 +1,61 @@
+"""What a column's name says about its cells, in the ad platforms' main languages."""
+
+import re
+
+_IDENTIFIER = (
+    r"ids?|uuid|guid|keys?|codes?|sku|ean|gtin|isbn|iban|ref|version|nr|no$|number$|\w*nummer|numéro|número|zip|plz"
+    r"|\w*code|postal|cep|\w*phone|tel|tel[eé]f\w+|téléphone|mobile?$|móvil|fax|ip"
+)
+_DATE = r"dates?|days?|week|month|time|start|end|created|updated|\w*datum|dag|tag|jour|fecha|día|data|dia|giorno"
+_CAMPAIGN = (
+    r"campaigns?|\w*kampagne\w*|campagn\w+|campaña|campanha|placements?|creatives?|ad|adgroup|adset|line item"
+    r"|insertion order|anzeige\w*|advertentie\w*|annonces?|anuncios?|buy|package"
+)
+_FREE_TEXT = (
+    r"notes?|comments?|remarks?|description|message|subject|text|headline|title|feedback|problems|reason|term|query"
+    r"|address|adres\w*|street|location|city|company|user ?name|login|handle|file ?name|file|path|url|agent"
+)
+_LIST = r"tags|labels|interests|keys|ids|categories|topics|segments|audiences|products|buys|keywords|markets|countries"
+_ADDITIVE = (
+    r"costs?|spend|spent|amount|revenue|sales|budget|fees?|profit|value|impr|imps|impressions?|clicks?|conversions?"
+    r"|conv|leads|views|plays|installs|purchases|orders|units|quantity|sessions|engagements|interactions|results"
+    r"|transactions|\w*kosten|ausgaben|betrag|umsatz|impressionen|klikken|klicks|vertoningen|weergaven|conversies"
+    r"|bedrag|omzet|coûts?|dépenses|montant|clics|costes?|costo|gasto|importe|impresiones|conversiones|custo|cliques"
+)
+_NOT_ADDITIVE = (
+    r"per|pro|par|por|rates?|ratio|share|avg|average|mean|median|max|min|maximum|minimum|percent|percentage|pct"
+    r"|[ev]?cp[a-z]{1,2}|ctr|cvr|vtr|roas|roi|acos|price|unit|bid|score|rank|index|position|frequency|reach|unique|daily"
+    r"|target|year|month|week|day|hour|durchschn\w*|gem|gemiddelde?|moy|moyen\w*|taux|tasa|taxa|medio|promedio"
+)
+
+
+def is_identifier(name: str) -> bool:
+    return _has_word(name, _IDENTIFIER)
+
+
+def is_date(name: str) -> bool:
+    return _has_word(name, _DATE)
+
+
+def is_campaign(name: str) -> bool:
+    """Whether it is the kind of name that teams give a naming convention."""
+    return _has_word(name, _CAMPAIGN)
+
+
+def is_free_text(name: str) -> bool:
+    return _has_word(name, _FREE_TEXT)
+
+
+def is_list(name: str) -> bool:
+    return _has_word(name, _LIST)
+
+
+def is_additive(name: str) -> bool:
+    """Only names known to add up count: a shared rate would be a wrong figure."""
+    is_rate = "/" in name or "%" in name or _has_word(name, _NOT_ADDITIVE)
+    return _has_word(name, _ADDITIVE) and not is_rate and not is_identifier(name)
+
+
+def _has_word(name: str, words: str) -> bool:
+    spaced = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().lower()
+    return re.search(rf"\b(?:{words})\b", spaced) is not None

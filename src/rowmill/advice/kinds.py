@@ -1,0 +1,83 @@
+"""Whether a column holds text, numbers or dates, judged from a tally of its values."""
+
+from typing import Literal, NamedTuple
+
+import polars as pl
+
+from rowmill.advice import headers
+from rowmill.values.dates import parse_dates
+from rowmill.values.numbers import MARKS, is_empty_number, parse_numbers
+
+KindName = Literal["text", "number", "date", "empty"]
+
+_LEAST_READABLE = 0.7
+_SCREENED_VALUES = 30
+# Leading zeros, phone numbers, and more digits than any amount has.
+_CODE = r"^(?:0[0-9]+|\+[0-9 ]{8,}|[0-9]{15,})$"
+_COMPACT_DATE = "^[0-9]{8}$"
+# Sort codes and versions look like this too.
+_SHORT_DATE = r"^[0-9]{1,2}[.-][0-9]{1,2}[.-][0-9]{2}$"
+
+
+class Kind(NamedTuple):
+    """`readings` are the decimal marks, or the values of `dayfirst`, that read the most cells."""
+
+    name: KindName
+    readings: tuple[str | bool, ...] = ()
+    in_doubt: bool = False  # whether the readings give different values
+    unreadable: int = 0
+
+    def read(self, text: pl.Series) -> pl.Series:
+        return _read(text, self.readings[0])
+
+
+def tally(text: pl.Series) -> pl.DataFrame:
+    """Each filled `value` with its `count`, in order of first appearance."""
+    counted = text.cast(pl.String).to_frame("value").lazy().group_by("value", maintain_order=True)
+    filled = counted.agg(count=pl.len().cast(pl.Int64)).filter(pl.col("value").str.contains(r"\S"))
+    return filled.collect(engine="in-memory")
+
+
+def without_placeholders(values: pl.DataFrame) -> pl.DataFrame:
+    """Among numbers and dates, `--` and `n/a` are empty."""
+    return values.filter(~is_empty_number(pl.col("value")))
+
+
+def kind_of(name: str, values: pl.DataFrame) -> Kind:
+    if values.is_empty():
+        return Kind("empty")
+    if headers.is_identifier(name) and not headers.is_date(name):
+        return Kind("text")
+    values = without_placeholders(values)
+    text = values["value"]
+    screened = text.gather_every(len(text) // _SCREENED_VALUES + 1)
+    if not screened.str.contains("[0-9]").any():
+        return Kind("text")
+    if headers.is_date(name) and screened.str.contains(_COMPACT_DATE).all():
+        return _best("date", (True, False), values, screened) or Kind("text")
+    if text.str.contains(_CODE).any():
+        return Kind("text")
+    if numbers := _best("number", MARKS, values, screened):
+        return numbers
+    if not headers.is_date(name) and screened.str.contains(_SHORT_DATE).all():
+        return Kind("text")
+    return _best("date", (True, False), values, screened) or Kind("text")
+
+
+def _best(name: KindName, readings: tuple[str | bool, ...], values: pl.DataFrame, screened: pl.Series) -> Kind | None:
+    """A few values are tried first, since most columns are not of the kind."""
+    if all(_read(screened, reading).count() < len(screened) / 3 for reading in readings):
+        return None
+    read = {reading: _read(values["value"], reading) for reading in readings}
+    missed = {reading: int(values["count"].filter(cells.is_null()).sum()) for reading, cells in read.items()}
+    fewest = min(missed.values())
+    if fewest > (1 - _LEAST_READABLE) * int(values["count"].sum()):
+        return None
+    best = tuple(reading for reading in readings if missed[reading] == fewest)
+    return Kind(name, best, not read[best[0]].equals(read[best[-1]]), fewest)
+
+
+def _read(text: pl.Series, reading: str | bool) -> pl.Series:
+    if isinstance(reading, bool):
+        return parse_dates(text, reading).struct.field("moment")
+    return parse_numbers(text, "." if reading == "." else ",")
