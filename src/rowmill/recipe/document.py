@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ _QUOTE_IT = """Put a value in quotes if it has any of { } [ ] , | : # * & or sta
 class Document(NamedTuple):
     data: Any
     lines: dict[KeyPath, int]
+    labels: Mapping[KeyPath, str] = {}  # for a translated step, the instruction that messages name in its place
 
     def line_of(self, path: KeyPath) -> int | None:
         """The line of a setting, or of the nearest thing around it."""
@@ -45,9 +47,13 @@ def read_recipe_text(path: Path) -> str:
         raise RecipeError("The recipe is not Unicode text.", "Save it as UTF-8.", recipe_line=line) from None
 
 
+def is_adverity_script(text: str) -> bool:
+    return re.match(r'\s*\[|\s*\{(?s:.*)"(?i:instructions)"\s*:', text) is not None
+
+
 def parse_document(text: str) -> Document:
     """A recipe's data, from YAML or from an Adverity script."""
-    if re.match(r'\s*\[|\s*\{(?s:.*)"(?i:instructions)"\s*:', text):
+    if is_adverity_script(text):
         from rowmill.recipe.adverity import translate
 
         return translate(text)
@@ -55,7 +61,8 @@ def parse_document(text: str) -> Document:
 
 
 def parse_yaml(text: str) -> Document:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     yaml = YAML(typ="base", pure=True)
     yaml.max_depth = DEEPEST_NESTING

@@ -89,7 +89,7 @@ class RecipeModel:
         try:
             return cls.from_document(parse_document(text), path, params)
         except RowmillError as fault:
-            raise fault.at(recipe=path and str(path)) from None
+            raise fault.at(recipe=str(path) if path else None) from None
 
     @classmethod
     def from_document(cls, document: Document, path: Path | None, params: Mapping[str, object] | None = None) -> Self:
@@ -103,6 +103,10 @@ class RecipeModel:
     @property
     def steps(self) -> list[Step]:
         return [entry.step for entry in self.entries]
+
+    @property
+    def name(self) -> str | None:
+        return str(self.path) if self.path else None
 
     @property
     def folder(self) -> Path:
@@ -122,12 +126,15 @@ class RecipeModel:
         """The recipe as text, with its `${name}` placeholders and without its comments."""
         return write_yaml(_plain(self.document.data or {"steps": []}))
 
+    def label(self, path: KeyPath, name: str) -> str:
+        return self.document.labels.get(path) or step_label(path, name)
+
     def place(self, fault: RowmillError) -> RowmillError:
         """Add the recipe's name and the faulty setting's line."""
         for each in fault.faults:
             if not each.place.get("recipe"):
                 line = each.place.get("recipe_line") or self.document.line_of(each.place.get("path") or ())
-                each.place.update({"recipe": self.path and str(self.path), "recipe_line": line})
+                each.place.update({"recipe": self.name, "recipe_line": line})
         return fault
 
     def _all_entries(self) -> Iterator[Entry]:
@@ -251,7 +258,7 @@ class RecipeModel:
         except RowmillError as fault:
             if fault.place.get("recipe"):
                 raise
-            raise fault.under(*path, name).at(step=step_label(path, name)) from None
+            raise fault.under(*path, name).at(step=self.label(path, name)) from None
 
     def _included(self, step: Any) -> "RecipeModel":
         path = Path(self.locate(step.recipe))
@@ -263,7 +270,7 @@ class RecipeModel:
             raise RecipeError(f"Recipes are included more than {DEEPEST_INCLUDE} deep.", "Flatten them.")
         used = {found[2].strip() for found in PLACEHOLDER.finditer(read_recipe_text(path))}
         inherited = {name: value for name, value in self.params.items() if name in used and value is not None}
-        included = RecipeModel._load(path, inherited | step.set, self._including)
+        included = self._load(path, inherited | step.set, self._including)
         if any(source.settings.match for source in included.sources.values()):
             raise RecipeError("An included recipe cannot sort inputs into sources.", "Move its sources to this one.")
         self.size += included.size
