@@ -8,6 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import polars as pl
+
 from benchmarks.agreement import Fingerprint, fingerprint
 from benchmarks.data import Dataset
 
@@ -37,8 +39,12 @@ class Job(NamedTuple):
     def params(self, dataset: Dataset) -> dict[str, Path]:
         return {"owners": dataset.owners()} if self.looks_up else {}
 
-    def fingerprint(self, output: Path) -> Fingerprint:
-        return fingerprint(output, ordered=self.ordered)
+    def command(self, dataset: Dataset, output: Path | str) -> list[str | Path]:
+        settings = [f"--set={name}={path}" for name, path in self.params(dataset).items()]
+        return [ROWMILL, "run", self.recipe, self.source(dataset), "-o", output, *settings]
+
+    def fingerprint(self, result: Path | pl.DataFrame) -> Fingerprint:
+        return fingerprint(result, ordered=self.ordered)
 
 
 JOBS = {
@@ -70,7 +76,7 @@ class Peer(NamedTuple):
         text = (HERE / "peers" / self.script).read_text()
         return bool(shutil.which(self.program) and re.search(rf"^(def )?{job.name}\(", text, re.MULTILINE))
 
-    def command(self, job: Job, dataset: Dataset, output: Path) -> list[str | Path]:
+    def command(self, job: Job, dataset: Dataset, output: Path | str) -> list[str | Path]:
         shell = "bash" if self.script.endswith(".sh") else self.program
         files = job.source(dataset), output, *job.params(dataset).values()
         return [shell, HERE / "peers" / self.script, job.name, *files]
@@ -90,8 +96,7 @@ TOOLS = {"rowmill": "rowmill", **{name: peer.title for name, peer in PEERS.items
 def command(tool: str, job: Job, dataset: Dataset, output: Path) -> list[str | Path] | None:
     """None if the tool is not installed, or cannot do the job."""
     if tool == "rowmill":
-        settings = [f"--set={name}={path}" for name, path in job.params(dataset).items()]
-        return [ROWMILL, "run", job.recipe, job.source(dataset), "-o", output, *settings]
+        return job.command(dataset, output)
     if tool == "copy":
         # On some file systems cp shares a large file's blocks, and moves no bytes at all.
         source = job.source(dataset)

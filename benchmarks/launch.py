@@ -1,8 +1,8 @@
 """Run a command, and print its time and peak memory as JSON. Usage: launch.py CAP_MB COMMAND...
 
 This is a small process of its own because Linux counts a parent's memory in its child's peak.
-With a cap above 0, the command is killed once its resident memory passes it. Mapped files do not count, since a
-system that is short of memory drops those.
+With a cap above 0, the command is killed once its resident memory passes it. Mapped files then count neither
+against the cap nor in the peak, since a system that is short of memory drops those.
 """
 
 import json
@@ -21,22 +21,22 @@ def resident_mb(pid: int) -> float:
 
 def main(cap_mb: float, command: list[str]) -> None:
     quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-    started, over_cap = time.perf_counter(), False
+    started, watched_mb = time.perf_counter(), 0.0
     pid = os.posix_spawnp(command[0], command, os.environ, file_actions=quiet, setsigdef=[signal.SIGPIPE])
     while True:
         ended, status, usage = os.wait4(pid, os.WNOHANG if cap_mb else 0)
         if ended:
             break
-        if resident_mb(pid) > cap_mb:
-            over_cap = True
+        watched_mb = max(watched_mb, resident_mb(pid))
+        if watched_mb > cap_mb:
             os.kill(pid, signal.SIGKILL)
         time.sleep(POLL_SECONDS)
     outcome = {
         "seconds": time.perf_counter() - started,
         "cpu_seconds": usage.ru_utime + usage.ru_stime,
-        "peak_mb": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6,
+        "peak_mb": watched_mb or usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6,
         "status": os.waitstatus_to_exitcode(status),
-        "over_cap": over_cap,
+        "over_cap": watched_mb > cap_mb,
     }
     print(json.dumps(outcome))
 

@@ -25,12 +25,27 @@ def by_dataset(cases: Sequence[Case]) -> list[tuple[str, list[Case]]]:
     return [(heading, list(group)) for heading, group in groups]
 
 
+def speedups(cases: Sequence[Case], slower: tuple[str, str], faster: tuple[str, str]) -> str:
+    """Two entrants, each with its heading, and how many times as fast the second is."""
+    header = ["Job", "Rows", "Values", f"{slower[1]} (s)", f"{faster[1]} (s)", "Times as fast"]
+    rows = (
+        [*describe(case), seconds(case, slower[0]), seconds(case, faster[0]), times(case.ratio(slower[0], faster[0]))]
+        for case in cases
+    )
+    return table(header, rows)
+
+
+def describe(case: Case) -> list[str]:
+    return [case.job, f"{case.rows:,}", case.values]
+
+
 def seconds(case: Case, tool: str) -> str:
     timing = case.timings.get(tool)
     if timing is None or timing.median is None:
         return "FAILED" if timing else NOT_RUN
     once = len(timing.seconds) == 1 and any(len(other.seconds) > 1 for other in case.timings.values())
-    return f"{timing.median:.{2 if timing.median < 10 else 1}f}" + ("\\*" if once else "")
+    places = 3 if timing.median < 0.1 else 2 if timing.median < 10 else 1
+    return f"{timing.median:.{places}f}" + ("\\*" if once else "")
 
 
 def times(ratio: float | None) -> str:

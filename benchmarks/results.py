@@ -33,7 +33,7 @@ class Case:
     rows: int
     values: str
     timings: dict[str, Timing]
-    details: dict[str, float] = field(default_factory=dict)
+    megabytes: dict[str, float] = field(default_factory=dict)  # sizes that belong to the case, such as its input's
 
     def median(self, tool: str) -> float | None:
         return self.timings[tool].median if tool in self.timings else None
@@ -44,7 +44,7 @@ class Case:
 
     @property
     def label(self) -> str:
-        return f"{self.job}, {self.rows:,} rows, {self.values} values"
+        return f"{self.job}, {self.rows:,} rows, {self.values} values" if self.rows else self.job
 
     @property
     def faults(self) -> list[str]:

@@ -14,12 +14,12 @@ FIGURES = ("Impressions", "Clicks", "CTR", "Cost")
 
 QUARTERS = ("Q1", "Q2", "Q3", "Q4")
 MARKETS = ("NL", "UK", "DE", "FR", "ES", "US", "SE")
-THEMES = ("Spring Sale", "Always On Brand", "Rentrée", "Black Friday", "Retargeting", "New Collection", "Outlet")
-THEMES += ("Loyalty Club", "Frühjahr", "App Installs", "Gift Guide")
+THEMES = ["Spring Sale", "Always On Brand", "Rentrée", "Black Friday", "Retargeting", "New Collection", "Outlet"]
+THEMES += ["Loyalty Club", "Frühjahr", "App Installs", "Gift Guide"]
 COMPANIES = ("Larkfield Outdoor", "Brambling Sports", "Quillon Footwear")
 ACCOUNTS = tuple(f"{name} {form}" for name in COMPANIES for form in ("Ltd", "GmbH", "Inc."))
-AUDIENCES = ("Running shoes", "Lookalike buyers", "Cart abandoners", "Boots, winter", "Newsletter", "Trail gear")
-AUDIENCES += ("Generic search", "Past visitors", '24" monitors', "Students", "Sportswear", "Brand terms", "Families")
+AUDIENCES = ["Running shoes", "Lookalike buyers", "Cart abandoners", "Boots, winter", "Newsletter", "Trail gear"]
+AUDIENCES += ["Generic search", "Past visitors", '24" monitors', "Students", "Sportswear", "Brand terms", "Families"]
 SITES = tuple(f"{name}.example.com" for name in ("news", "tv", "mail", "shop", "sport"))
 SIZES = ("300x250", "728x90", "160x600", "320x50", "970x250", "300x600")
 CREATIVES = ("video15", "static", "carousel", "native", "story")

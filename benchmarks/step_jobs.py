@@ -52,10 +52,6 @@ def _in_dollars(table: Table, file: str) -> Table:
     return joined.with_columns(COST * col("USD")).drop("USD")
 
 
-def _left_join(table: Table, file: str) -> Table:
-    return table.join(by_hand.scan(file), on="Campaign", how="left", maintain_order="left")
-
-
 def _owner_pairs(dataset: Dataset) -> Path:
     return dataset.cached(
         "pairs.csv", lambda path: by_hand.scan(str(dataset.owners())).drop("Objective").sink_csv(path)
@@ -99,7 +95,7 @@ _with_gaps = _variant("gaps", lambda table: table.with_columns(pl.when(_PLACE % 
 _with_units = _variant("units", lambda table: pl.concat([table.head(1).select(pl.all().str.replace(".*", "x")), table]))
 _with_forecast = _variant(
     "forecast",
-    lambda table: table.with_columns(Date=pl.when(_PLACE < pl.len() * 0.9).then("Date").otherwise(pl.lit(LAST_DAY))),
+    lambda table: table.with_columns(Date=pl.when(_PLACE.lt(pl.len() * 0.9)).then("Date").otherwise(pl.lit(LAST_DAY))),
 )
 _CREATIVES = {"video15": "Video", "static": "Display", "carousel": "Social", "native": "Native"}
 
@@ -141,9 +137,7 @@ STEP_JOBS = {
         "{condition: '{Clicks} * 60 <= {Impressions}', action: flag, message: many clicks}",
         lambda t: t.with_columns(Problems=pl.when(CLICKS * 60 > IMPRESSIONS).then(pl.lit("many clicks"))),
     ),
-    "distinct": StepJob(
-        "{key: [Date, Campaign]}", lambda t: t.unique(["Date", "Campaign"], keep="first", maintain_order=True)
-    ),
+    "distinct": StepJob("{key: [Date, Campaign]}", by_hand.first_of_each_day),
     "head": StepJob("{n: 500000}", lambda t: t.head(500_000)),
     "select": StepJob(
         """{where: "{Cost} > 500 and {Creative} != 'static'"}""",
@@ -156,7 +150,7 @@ STEP_JOBS = {
         Dataset.titled,
         scan=lambda source: by_hand.scan(source, by_hand.lines_above_header(source)),
     ),
-    "sort": StepJob("{key: -Cost}", lambda t: t.sort(COST, descending=True, maintain_order=True)),
+    "sort": StepJob("{key: -Cost}", by_hand.sort_by_cost),
     "sort:text": StepJob("{key: Campaign}", lambda t: t.sort("Campaign", maintain_order=True)),
     "stopat": StepJob(
         f"{{prefix: {LAST_DAY}, fieldname: Date}}",
@@ -208,7 +202,7 @@ STEP_JOBS = {
         lambda t, _: t.with_columns(col("Account").str.to_uppercase()),
         file=_text_file("upper.yaml", lambda: "steps: [{text: {fields: Account, case: upper}}]"),
     ),
-    "join": StepJob("{file: '${file}', key: Campaign}", _left_join, file=Dataset.owners),
+    "join": StepJob("{file: '${file}', key: Campaign}", by_hand.add_owners, file=Dataset.owners),
     "melt": StepJob("{key: [Date, Campaign], variables: [Impressions, Clicks, Cost]}", _melt),
     "pivot": StepJob("{key: Date, variablefield: Account, valuefield: Cost, sum: true}", _pivot),
 }

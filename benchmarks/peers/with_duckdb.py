@@ -82,7 +82,9 @@ def report(source: str, target: str) -> None:
     table = split_campaign("read_csv($source, all_varchar = true, skip = $skip)")
     query = f"""
         SELECT * EXCLUDE (keys) REPLACE (unnest(keys) AS "Media Buy Key"), len(keys) AS Buys
-        FROM (SELECT *, split_part(Placement, '/', 1) AS Site, string_split("Media Buy Key", ';') AS keys FROM ({table}))
+        FROM (
+            SELECT *, split_part(Placement, '/', 1) AS Site, string_split("Media Buy Key", ';') AS keys FROM ({table})
+        )
     """
     copy(query, target, source=source, skip=skip)
 

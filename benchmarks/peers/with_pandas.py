@@ -89,5 +89,17 @@ def xlsx_out(source: str, target: str) -> None:
     split_campaign(read(source)).to_excel(target, engine="xlsxwriter", index=False)
 
 
+def postgres(source: str, url: str) -> None:
+    url = url.replace("postgresql:", "postgresql+psycopg2:")
+    split_campaign(read(source)).to_sql("report", url, index=False, chunksize=50_000)
+
+
+def postgres_adbc(source: str, url: str) -> None:
+    from adbc_driver_postgresql import dbapi
+
+    with dbapi.connect(url) as connection:
+        split_campaign(read(source)).to_sql("report", connection, index=False)
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

@@ -55,6 +55,18 @@ def read_numbers(table: pl.LazyFrame) -> pl.LazyFrame:
     )
 
 
+def add_owners(table: pl.LazyFrame, owners: str) -> pl.LazyFrame:
+    return table.join(scan(owners), on="Campaign", how="left", maintain_order="left")
+
+
+def sort_by_cost(table: pl.LazyFrame) -> pl.LazyFrame:
+    return table.sort(pl.col("Cost").cast(pl.Float64), descending=True, maintain_order=True)
+
+
+def first_of_each_day(table: pl.LazyFrame) -> pl.LazyFrame:
+    return table.unique(["Date", "Campaign"], keep="first", maintain_order=True)
+
+
 def lines_above_header(source: str) -> int:
     with open(source, encoding="utf-8") as file:
         return next(at for at, line in enumerate(file, 1) if line.startswith("Report Fields"))
@@ -81,7 +93,15 @@ def spellings(source: str, target: str) -> None:
 
 
 def lookup(source: str, target: str, owners: str) -> None:
-    scan(source).join(scan(owners), on="Campaign", how="left", maintain_order="left").sink_csv(target)
+    add_owners(scan(source), owners).sink_csv(target)
+
+
+def sort(source: str, target: str) -> None:
+    sort_by_cost(scan(source)).sink_csv(target)
+
+
+def distinct(source: str, target: str) -> None:
+    first_of_each_day(scan(source)).sink_csv(target)
 
 
 def report(source: str, target: str) -> None:

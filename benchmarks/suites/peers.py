@@ -41,7 +41,7 @@ def report(cases: Sequence[Case]) -> str:
             heading,
             "Seconds. In brackets, the peer's time over rowmill's: above 1, rowmill is faster.",
             markdown.table(header, ([JOBS[case.job].title, *(_time(case, tool) for tool in tools)] for case in group)),
-            "Peak memory in MB; of a pipeline, its largest process.",
+            "Peak resident memory in MB, mapped files included; of a pipeline, its largest process.",
             markdown.table(
                 header, ([JOBS[case.job].title, *(markdown.megabytes(case, tool) for tool in tools)] for case in group)
             ),

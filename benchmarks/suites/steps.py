@@ -23,9 +23,9 @@ _FIGURES = (*FIGURES, "CPM", "Share", *ACCOUNTS)
 def measure(options: Options) -> Iterator[Case]:
     for name in options.chosen_jobs(step_topics()):
         if name not in STEP_JOBS:
-            yield Case(name, 0, "no", {"rowmill": Timing(fault="has this step, and step_jobs.py has no entry for it")})
+            yield Case(name, 0, "", {"rowmill": Timing(fault="has this step, and step_jobs.py has no entry for it")})
     for dataset in options.datasets([1_000_000], ["few", "distinct"]):
-        for name in options.chosen_jobs(JOB_NAMES):
+        for name in options.chosen_jobs(STEP_JOBS):
             yield _race_step(name, dataset, options)
 
 

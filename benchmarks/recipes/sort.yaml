@@ -1,0 +1,2 @@
+steps:
+  - sort: {key: -Cost}
