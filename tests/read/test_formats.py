@@ -144,6 +144,13 @@ def test_a_stray_cell_far_away_is_refused():
         read(out.getvalue(), "in.xlsx")
 
 
+def test_a_formula_without_its_result_is_not_an_empty_cell():
+    book = workbook({"Data": [["k", "n"], ["a", 1]], "Sums": [["k", "n"], ["a", "=1+1"]]})
+    assert read(book).rows == [["a", "1"]]
+    with pytest.raises(DataError, match="B2 has never been calculated"):
+        read(book, sheet="Sums")
+
+
 def test_a_web_page_called_xls():
     page = """<head><meta charset="iso-8859-1"></head><table><tr><th colspan=3>Weekly report</th></tr>
         <tr><th>Owner</th><th>Deal</th><th>Amount</th></tr>

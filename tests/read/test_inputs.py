@@ -42,7 +42,7 @@ def test_globs_and_literal_names():
     assert names("in/[bc].*") == names("**/*.?sv") == ["in/b.csv", "in/c.tsv"]
 
 
-def test_a_file_that_is_given_twice_is_read_once():
+def test_a_folder_leaves_out_what_was_given_already():
     assert names("in/b.csv", "in") == ["in/b.csv", "in/a [1].CSV", "in/c.tsv"]
 
 

@@ -310,6 +310,53 @@ Bob,c,4
 ~Total,Sum,7
 ~,Count,3
 """,
+    "subtotals of groups that are named once": """
+~Opportunities by Stage
+~
+Stage,Sum,Opportunity,Amount
+Open,,a,1
+,,b,2
+~Subtotal,Sum,,3
+~,Count,2,
+Won,,c,4
+,,d,5
+~Subtotal,Sum,,9
+~,Count,2,
+~Total,Sum,,12
+~,Count,4,
+""",
+    "a label in the last column": """
+Cost,Impr.,Campaign,Status
+10.50,1200,Spring,Enabled
+4.25,300,Summer,Paused
+~14.75,1500, --,Total: Campaigns
+""",
+    "labels in brackets": """
+Статус,Кампания,Клики
+Вкл,а,1
+Вкл,б,2
+~Итого (поиск),,1
+~Итого (кампании),,3
+""",
+    "a report that says it has no rows": """
+Advertiser,Impressions
+~No data returned by the reporting service.
+""",
+    "a footer that names a customer": """
+Company,City,Created
+Acme,Berlin,2026-03-01
+~
+~March 2026
+~Confidential Information - Do Not Distribute
+~Acme
+""",
+    "a full row worded like a note is data": """
+Subject,City,Company
+Hello,Berlin,Acme
+~
+Note: call back,Paris,Beta
+Re:,Rome,Gamma
+""",
     "subtotals of a spreadsheet": """
 Region,City,Sales
 North,a,1
@@ -486,6 +533,24 @@ def test_several_tables_are_listed_and_can_be_chosen(layout, way):
 def test_a_short_header_is_not_a_title(text):
     with pytest.raises(DataError, match="line 2"):
         read(text)
+
+
+def test_wider_rows_after_a_blank_line_do_not_make_titles_of_the_table():
+    with pytest.raises(DataError, match="line 4"):
+        read("Client,Contact\nAcme,Ann\n\nBeta,Bob,x\nGamma,Cy,y\n")
+
+
+def test_one_column_or_a_table_under_a_title():
+    text = "Colours\nRed;Blue\nGreen;Grey\n"
+    with pytest.raises(DataError, match="delimiter: none for one column, or header: 2"):
+        read(text)
+    assert (read(text, delimiter="none").names, read(text, header=2).names) == (["Colours"], ["Red", "Blue"])
+
+
+def test_an_unproven_total_is_kept_with_a_remark():
+    found = read("Campaign,Status,Cost\na,on,5\nb,on,6\nTotal,--,19\n")
+    assert len(found.rows) == 3
+    assert "Total,--,19" in found.reading.remarks[0]
 
 
 def test_a_grand_total_may_stand_beyond_the_last_column():

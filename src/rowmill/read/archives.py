@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 from rowmill.errors import DataError, listed
 from rowmill.read import limits
@@ -93,11 +94,9 @@ def packing(content: Content) -> str | None:
     return "gzip" if head[:2] == _GZIP else "zstd" if head[:4] == _ZSTD else "bzip2" if _BZIP2.match(head) else None
 
 
-def unpacked(content: Content, kind: str, member: str | None, packed_size: int) -> Iterator[bytes]:
+def unpacked(content: Content, kind: str, packed_size: int) -> Iterator[bytes]:
     size = 0
-    for block in (
-        _zip(content, member) if kind == "zip" else _zstd(content) if kind == "zstd" else _stream(content, kind)
-    ):
+    for block in _zip(content) if kind == "zip" else _zstd(content) if kind == "zstd" else _stream(content, kind):
         size += len(block)
         limits.check_growth(packed_size, size)
         yield block
@@ -117,7 +116,6 @@ def _zstd(content: Content) -> Iterator[bytes]:
     import zstandard
 
     frame = None
-    packed: BinaryIO
     with content.open() as packed:
         try:
             while feed := packed.read(_ZSTD_FEED):
@@ -131,23 +129,43 @@ def _zstd(content: Content) -> Iterator[bytes]:
         raise EOFError("it ends in the middle of the compressed data")
 
 
-def _zip(content: Content, member: str | None) -> Iterator[bytes]:
-    from zipfile import BadZipFile
-
+def _zip(content: Content) -> Iterator[bytes]:
     with open_zip(content) as archive:
-        files = [archive.getinfo(member)] if member else _files(archive)
+        files = _files(archive)
         if len(files) > 1:
             raise DataError(
                 f"The zip archive holds several files: {listed((file.filename for file in files), 6)}.",
                 "Unpack it, or give it as a local file whose name ends in .zip.",
             )
-        if files[0].flag_bits & 1:
-            raise DataError("The zip archive is protected with a password.", "Unpack it first.")
-        try:
-            with archive.open(files[0]) as file:
-                while block := file.read(BLOCK_BYTES):
-                    yield block
-        except BadZipFile as fault:
-            raise damaged("zip archive", fault) from None
-        except NotImplementedError:
-            raise DataError("The zip archive uses a rare kind of compression.", "Unpack it first.") from None
+        yield from _member(archive, files[0])
+
+
+def member_blocks(path: Path, member: str) -> Iterator[bytes]:
+    """`zip_members` has checked the stated sizes, and no member is read past its own."""
+    status = path.stat()
+    archive = _last_archive(path.absolute(), status.st_size, status.st_mtime_ns)
+    try:
+        return _member(archive, archive.getinfo(member))
+    except KeyError:
+        raise DataError("The zip archive changed during the run.", "Run again.") from None
+
+
+@lru_cache(maxsize=1)
+def _last_archive(path: Path, size: int, modified: int) -> "ZipFile":
+    """Reading the list of members again for each of them would take quadratic time."""
+    return open_zip(Content(path))
+
+
+def _member(archive: "ZipFile", member: "ZipInfo") -> Iterator[bytes]:
+    from zipfile import BadZipFile
+
+    if member.flag_bits & 1:
+        raise DataError("The zip archive is protected with a password.", "Unpack it first.")
+    try:
+        with archive.open(member) as file:
+            while block := file.read(BLOCK_BYTES):
+                yield block
+    except BadZipFile as fault:
+        raise damaged("zip archive", fault) from None
+    except NotImplementedError:
+        raise DataError("The zip archive uses a rare kind of compression.", "Unpack it first.") from None

@@ -9,7 +9,7 @@ from rowmill.read.labels import Wording, label_of
 from rowmill.read.rows import DATE, Columns, Kind, Row, heads, run_below
 
 PROFILED_ROWS = 30
-MOST_NOTES = 200
+MOST_NOTES = 2000
 _MOST_UNLABELLED_PAIRS = 10
 _LOOK_AHEAD = 40
 
@@ -89,37 +89,46 @@ def _fits(row: Row, columns: Columns, *kinds: Kind) -> bool:
 
 
 def are_notes(rows: Sequence[Row], columns: Columns) -> bool:
-    if not all(_may_be_note(row, columns) for row in rows):
+    if not all(_is_narrow(row, columns) for row in rows):
         return False
     if any(row.is_labelled or words.NOTE_START.match(row.first) for row in rows):
-        return True
+        return all(row.is_single or row.is_labelled or not _looks_like_data(row, columns) for row in rows)
+    if any(_looks_like_data(row, columns) for row in rows):
+        return False
     if sum(row.is_split for row in rows) > _MOST_UNLABELLED_PAIRS:
         return False
     # A spreadsheet pads notes to the table's width, and then only their wording tells them from sparse data.
-    padded = all(len(row.cells) >= columns.width and not row.is_sentence for row in rows)
+    padded = all(len(row.cells) >= columns.width for row in rows)
     sparse_data_is_usual = not any(map(columns.is_filled, range(max(row.extent for row in rows), columns.width)))
     if padded or (sparse_data_is_usual and not columns.of_kind(Kind.FIGURE)):
-        return any(_reads_as_note(row, columns) for row in rows)
+        worded = [_reads_as_note(row, columns) for row in rows]
+        return any(worded) and all(is_note or row.is_single for is_note, row in zip(worded, rows, strict=True))
     return True
 
 
-def _may_be_note(row: Row, columns: Columns) -> bool:
-    if row.is_sentence or (row.is_single and words.NOTE_START.match(row.first)):
-        return True
-    if row.is_labelled or words.NOTE_START.match(row.first):
-        return not has_total_label(row) and (row.extent < columns.width or not _fits(row, columns, Kind.FIGURE))
-    if row.extent >= columns.width and len(row.filled) > 1:
-        return False
-    known = row.first in columns.values(row.filled[0])
-    return not known and not _fits(row, columns, Kind.FIGURE, Kind.DATE, Kind.ADDRESS)
+def _is_narrow(row: Row, columns: Columns) -> bool:
+    """Whether a row is narrower than the table, and has no figures in its number columns."""
+    has_figures = _fits(row, columns, Kind.FIGURE)
+    if row.is_labelled:
+        # The value after a label may be an ID that happens to stand in a number column.
+        pair = len(row.filled) == 2 and (row.extent < columns.width or (columns.width == 2 and not has_figures))
+        return not has_total_label(row) and (pair or (row.extent < columns.width and not has_figures))
+    if row.is_sentence:
+        return bool(words.NOTE_START.match(row.first)) or not has_figures
+    return not has_figures and (row.extent < columns.width or row.is_single)
+
+
+def _looks_like_data(row: Row, columns: Columns) -> bool:
+    return row.first in columns.values(row.filled[0]) or _fits(row, columns, Kind.DATE, Kind.ADDRESS)
 
 
 def _reads_as_note(row: Row, columns: Columns) -> bool:
-    text = row.first
+    text = row.text if row.is_sentence else row.first
     if columns.kind(row.filled[0]) in (Kind.FIGURE, Kind.DATE, Kind.ADDRESS, Kind.EMPTY):
         return True
+    lacks_figures = any(map(columns.is_filled, columns.of_kind(Kind.FIGURE)))
     if row.is_split:
-        return bool(words.TITLE_KEY.search(text) and DATE.search(row.text)) and len(row.filled) == 2
+        return bool(words.TITLE_KEY.search(text) and (lacks_figures or DATE.search(row.text))) and len(row.filled) == 2
     longest = max(len(value.split()) for value in columns.values(row.filled[0]))
     worded = ": " in text or DATE.search(text) or words.TITLE_WORD.search(text) or (" " in text and text[-1] in ".。")
-    return text.startswith("#") or bool(worded) or len(text.split()) > max(3, longest + 1)
+    return text.startswith("#") or bool(worded) or len(text.split()) > max(2 if lacks_figures else 5, longest + 1)

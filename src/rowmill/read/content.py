@@ -10,7 +10,7 @@ from typing import BinaryIO
 from rowmill.read.limits import MB
 
 # Content up to this size is held in memory, and its table is read at once.
-SMALL_BYTES = 2 * MB
+SMALL_BYTES = 1 * MB
 BLOCK_BYTES = 1 * MB
 
 

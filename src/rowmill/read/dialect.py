@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from rowmill.errors import DataError, quoted
 from rowmill.read import words
 from rowmill.read.header import find_header, find_lone_header, is_data
 from rowmill.read.options import DELIMITER_NAMES, NO_DELIMITER, InputOptions
@@ -34,10 +35,11 @@ def read_head(text: bytes, first_line: int, options: InputOptions, delimiter: st
                 return head
             found.append(head)
     found.sort(key=lambda head: tried.index(head.dialect.delimiter))
-    if not delimiter:
-        found = [head for head in found if not _is_one_column(head)]
-    if found:
-        return found[0] if len(found) == 1 else max(found, key=_fit)
+    tables = found if delimiter else [head for head in found if not _is_one_column(head)]
+    if tables:
+        return tables[0] if len(tables) == 1 else max(tables, key=_fit)
+    for head in found:
+        _refuse_two_readings(head)
     quote = '"' if options.quote_character is None else options.quote_character
     dialect = Dialect(delimiter or NO_DELIMITER, quote, bool(options.skip_spaces))
     rows = _rows(text, dialect, first_line)
@@ -99,12 +101,14 @@ def _usual_quote(text: bytes, delimiter: str) -> str:
 def _always_spaced(text: bytes, first_line: int, head: Head) -> bool:
     lines = split_lines(text)
     sign, quote = re.escape(head.dialect.delimiter), re.escape(head.dialect.quote or "\0")
-    quoted, unspaced = f"{quote}[^{quote}]*{quote}".encode(), rf"{sign}[^ {sign}\r\n]".encode()
+    in_quotes, unspaced = f"{quote}[^{quote}]*{quote}".encode(), rf"{sign}[^ {sign}{quote}\r\n]".encode()
+    quote_mark = head.dialect.quote.encode()
     table = [row for row in head.rows[head.header :] if len(row.filled) > 1 and row.lines == 1][:_JUDGED_ROWS]
-    written = (re.sub(quoted, b"x", lines[row.line - first_line]) for row in table)
+    written = [re.sub(in_quotes, quote_mark, lines[row.line - first_line]) for row in table]
     # A lone line among others is more likely a sentence.
     enough = len(table) > 1 or (len(table) == 1 and not head.header)
-    return enough and not any(re.search(unspaced, line) for line in written)
+    spaced = f"{head.dialect.delimiter} ".encode()
+    return enough and spaced in written[0] and not any(re.search(unspaced, line) for line in written)
 
 
 def _is_beyond_doubt(head: Head) -> bool:
@@ -151,15 +155,35 @@ def _is_one_column(head: Head) -> bool:
     if not above or any(len(row.cells) > 1 and not row.is_sentence for row in above):
         return False
     below = run_below(head.rows, head.header or 0)
-    if header.is_names and heads(header, below):
-        return False
-    if 2 * sum(len(row.cells) > 1 for row in rows[:6]) < len(rows[:6]) and not _has_known_names(header):
-        return True
-    set_apart = not head.rows[(head.header or 0) - 1].filled and len(above) <= 10
-    if any(reads_as_title(row.text) for row in above[:2]) or _has_known_names(header) or (set_apart and below):
-        return False
     name = above[0].first.split()
-    return len(name) == 1 or bool(words.COLUMN_WORD.search(name[-1])) or head.dialect.skip_spaces or not below
+    is_name = not reads_as_title(above[0].text) and (len(name) == 1 or bool(words.COLUMN_WORD.search(name[-1])))
+    set_apart = not head.rows[(head.header or 0) - 1].filled and len(above) <= 10
+    if _has_known_names(header) and (below or not rows or set_apart):
+        return False
+    if header.is_names and heads(header, below) and (len(below) > 1 or len(above) < 4 or not is_name):
+        return False
+    if 2 * sum(len(row.cells) > 1 for row in rows[:6]) < len(rows[:6]):
+        return True
+    titled = not is_name and any(reads_as_title(row.text) and (below or " " in row.text) for row in above[:2])
+    if titled or (set_apart and below):
+        return False
+    return is_name or head.dialect.skip_spaces or not below or len(above) > 10
+
+
+def _refuse_two_readings(head: Head) -> None:
+    """`Colours` over `Red;Blue` over `Green;Grey` is one column of lists, or a table under a title."""
+    header, *rows = _table_rows(head)
+    top = next(row for row in head.rows if row.filled)
+    if top is header or not rows or head.dialect.skip_spaces or words.COLUMN_WORD.search(top.text):
+        return
+    recurring = set(header.cells) & {cell for row in rows for cell in row.cells}
+    capitals = all(cell[:1].isupper() and not re.search(r"\d", cell) for cell in (top.first, *header.cells))
+    if capitals and not recurring and all(len(row.cells) == len(header.cells) for row in rows):
+        raise DataError(
+            f"The file is either one column called {quoted(top.text)}, or a table whose header is on this line.",
+            f"Under input, set delimiter: none for one column, or header: {header.line} for the table.",
+            line=header.line,
+        )
 
 
 def _has_known_names(row: Row) -> bool:

@@ -1,12 +1,11 @@
 """Opening an input as what its bytes are. Platforms call tab-separated text and web pages `.xls`."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from rowmill.errors import DataError, RowmillError
 from rowmill.read import content as contents
-from rowmill.read.archives import ZIP, packing, unpacked
+from rowmill.read.archives import ZIP, member_blocks, packing, unpacked
 from rowmill.read.content import Content, store
 from rowmill.read.faults import explained
 from rowmill.read.options import InputOptions
@@ -15,7 +14,7 @@ from rowmill.read.text import TextSource
 
 OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 MOST_LAYERS = 3
-_JSON_NAME = re.compile(r"\.(?:json|jsonl|ndjson)(?:\.\w+)?$", re.IGNORECASE)
+_JSON_NAME = re.compile(r"\.(?:json|jsonl|ndjson)(?:\.(?:gz|zstd?|bz2))?$", re.IGNORECASE)
 _JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*"(?:[^"\\]|\\.)*"\s*:')
 _MARKUP_START = re.compile(rb"\s*<(?:\?xml|!doctype html|html|head|meta|table|body|style|workbook)\b", re.IGNORECASE)
 _PLAIN_START = re.compile(rb"[^\0\xef\xbb\xbf\xff\xfe]+")
@@ -31,7 +30,7 @@ def open_source(
     *,
     quick: bool = False,
 ) -> Source:
-    """With `quick`, a large text file gives `names` and `sample` from its head alone, and must not be scanned."""
+    """With `quick`, a large text file gives `names` and `sample` from its head, and must not be scanned."""
     with explained(input):
         path = input.local_path
         if path is None:
@@ -42,18 +41,18 @@ def open_source(
             from rowmill.buckets import download
 
             path = download(input.location, scratch)
-        content = Content(path)
-        if quick and (source := _from_head(input, number, options, content, scratch, start, stop)):
+        if quick and (source := _from_head(input, number, options, path, scratch, start, stop)):
             return source
-        return _open(input, number, options, _unpack(content, input.member, scratch), scratch, start, stop)
+        content = store(member_blocks(path, input.member), scratch) if input.member else Content(path)
+        return _open(input, number, options, _unpack(content, scratch), scratch, start, stop)
 
 
-def _unpack(content: Content, member: str | None, scratch: Path) -> Content:
+def _unpack(content: Content, scratch: Path) -> Content:
     size, layers = content.size, 0
     while kind := packing(content):
         if (layers := layers + 1) > MOST_LAYERS:
             raise DataError(f"The file is packed more than {MOST_LAYERS} times over.", "Unpack it first.")
-        content, member = store(unpacked(content, kind, member, size), scratch), None
+        content = store(unpacked(content, kind, size), scratch)
     return content
 
 
@@ -94,7 +93,7 @@ def _format(input: Input, content: Content) -> str:
         return "parquet"
     # Marks and the NULs of UTF-16 aside, the first characters are ASCII in every encoding.
     head = b"".join(_PLAIN_START.findall(head))
-    if _JSON_START.match(head) or (_JSON_NAME.search(name) and head.lstrip()[:1] in (b"[", b"{")):
+    if _JSON_START.match(head) or _JSON_NAME.search(name):
         return "json"
     return "markup" if _MARKUP_START.match(head) and re.search(rb"(?i)<(?:\?xml|html|table|head)", head) else "text"
 
@@ -111,14 +110,19 @@ def _from_head(
     input: Input,
     number: int,
     options: InputOptions,
-    content: Content,
+    path: Path,
     scratch: Path,
     start: Start | None,
     stop: Stop | None,
 ) -> Source | None:
     """None if the file is small or not text, or if its head is not enough."""
-    kind = packing(content)
-    blocks: Iterator[bytes] = unpacked(content, kind, input.member, content.size) if kind else content.blocks()
+    if input.member:
+        size, blocks = input.size, member_blocks(path, input.member)
+    elif kind := packing(content := Content(path)):
+        # An estimate for progress: exports shrink about tenfold.
+        size, blocks = 10 * content.size, unpacked(content, kind, content.size)
+    else:
+        size, blocks = content.size, content.blocks()
     head = b""
     for block in blocks:
         head += block
@@ -127,16 +131,17 @@ def _from_head(
     else:
         return None
     head = _whole_lines(head[: contents.SMALL_BYTES // 2])
-    if not head or _format(input, Content(head)) != "text":
-        return None
-    # An estimate for progress: exports shrink about tenfold.
-    size = input.size if input.member else content.size * (10 if kind else 1)
+    share, format = min(len(head) / size, 0.5), _format(input, Content(head))
     try:
-        return TextSource(
-            input, number, options, Content(head), scratch, (start, stop), share=min(len(head) / size, 0.5)
-        )
+        if head and format == "text" and not packing(Content(head)):
+            return TextSource(input, number, options, Content(head), scratch, (start, stop), share=share)
+        if head and format == "json":
+            source = _open(input, number, options, Content(head), scratch, start, stop)
+            source.complete, source.expected_rows = False, round(source.expected_rows / share)
+            return source
     except RowmillError:
-        return None
+        pass
+    return None
 
 
 def _whole_lines(head: bytes) -> bytes:

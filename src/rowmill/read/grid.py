@@ -4,11 +4,17 @@ from abc import ABC, abstractmethod
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import polars as pl
 
 from rowmill.read.rows import SPACES, Row
 from rowmill.values.cells import ORIGIN, slot
+
+
+class Placed(NamedTuple):
+    record: int
+    row: Row
 
 
 class Grid(ABC):
@@ -43,6 +49,16 @@ class Grid(ABC):
 
     def row(self, record: int) -> Row:
         return self.rows(record, record + 1)[0]
+
+    def first_rows(self, records: range, count: int) -> list[Placed]:
+        """The first of these records that are not blank."""
+        rows: list[Placed] = []
+        for block in self.blocks(records.start, records.stop):
+            wanted = block[: count - len(rows)]
+            rows += map(Placed, wanted, self.rows(wanted.start, wanted.stop))
+            if len(rows) == count:
+                break
+        return rows
 
     def last_filled(self, stop: int) -> int:
         """The last record before `stop` that is not blank, or -1."""

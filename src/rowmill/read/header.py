@@ -17,12 +17,19 @@ def find_header(rows: Sequence[Row]) -> int | None:
         return None
     while (lower := _header_below(rows, at)) is not None:
         at = lower
-    if at and rows[at - 1].is_single and not reads_as_title(rows[at - 1].text):
-        above, below = rows[at - 1], run_below(rows, at)
-        left_edge = min(row.filled[0] for row in (rows[at], *below))
-        if is_data(rows[at], below) or (above.filled[0] > left_edge and len(above.first.split()) < 3):
-            return at - 1
-    return at
+    return at - 1 if at and rows[at - 1].is_single and _names_rows(rows[at - 1], rows[at], run_below(rows, at)) else at
+
+
+def _names_rows(line: Row, first: Row, below: Sequence[Row]) -> bool:
+    """Whether a lone line directly above the first row of several cells is the header, and not a title."""
+    if line.is_sentence:
+        # A header that was typed with a space after each comma.
+        typed = line.is_names and line.extent >= first.extent and not heads(first, below)
+        return typed and not any(map(reads_as_title, line.cells))
+    if reads_as_title(line.first):
+        return False
+    left_edge = min(row.filled[0] for row in (first, *below))
+    return is_data(first, below) or (line.filled[0] > left_edge and len(line.first.split()) < 3)
 
 
 def find_lone_header(rows: Sequence[Row]) -> int | None:
@@ -32,7 +39,8 @@ def find_lone_header(rows: Sequence[Row]) -> int | None:
         rest_of_block = next((later for later in range(index, len(rows)) if not rows[later].filled), len(rows))
         set_apart = rest_of_block - index <= 4 and rest_of_block < filled[-1]
         comment = rows[index].first.startswith("# ") and not rows[index].first.lower().startswith("# of ")
-        if not (comment or (set_apart and reads_as_title(rows[index].text))):
+        block = [row.text for row in rows[index:rest_of_block][:4]]
+        if not (comment or (set_apart and all(" " in text and reads_as_title(text) for text in block))):
             return index
     return filled[-1] if filled else None
 
@@ -53,10 +61,12 @@ def is_upper_line(upper: Row, lower: Row) -> bool:
     if upper.is_labelled or not lower.is_names:
         return False
     names = [lower.cell(position) for position in lower.filled]
-    if len(set(names)) < len(names) or any(not lower.cell(position) for position in upper.filled):
+    repeats = len(set(names)) < len(names) and not (is_keyed(upper) and upper.extent == 2)
+    if repeats or any(not lower.cell(position) for position in upper.filled):
         return upper.extent <= max(lower.extent, len(lower.cells)) and not _states_a_date(upper)
     spread = upper.filled[0] > lower.filled[0] or upper.filled[-1] - lower.filled[0] >= 2
-    return spread and not _is_setting(upper) and not reads_as_title(upper.first)
+    dated = sum(bool(DATE.search(upper.cell(position))) for position in upper.filled) == 1
+    return spread and not dated and not _is_setting(upper) and not reads_as_title(upper.first)
 
 
 def is_keyed(row: Row) -> bool:
@@ -121,13 +131,13 @@ def _outranks(row: Row, above: Sequence[Row], below: Sequence[Row], apart: bool)
     keyed = 2 * sum(map(is_keyed, above)) >= len(above)
     if not wider:
         return apart and all(map(is_keyed, above)) and heads(row, below) > 0
-    if apart:
-        return keyed or (len(above) <= 2 and bool(below))
     known_names = sum(bool(words.COLUMN_WORD.search(row.cell(position))) for position in row.filled)
-    evidence = heads(row, below) + known_names
-    return (
-        evidence >= (1 if keyed and (len(above) > 1 or not above[0].is_names) else 2) and len(above) <= 3 + 99 * keyed
-    )
+    if apart:
+        is_header = heads(row, below) or known_names or (len(above) > 1 and all(map(is_keyed, above)))
+        return bool(is_header) and (keyed or (len(above) <= 2 and bool(below)))
+    if keyed:
+        return heads(row, below) > 0 or known_names > (1 if len(above) == 1 and above[0].is_names else 0)
+    return heads(row, below) + known_names > 1 and len(above) <= 3
 
 
 def _is_table(rows: Sequence[Row]) -> bool:

@@ -25,7 +25,7 @@ TABLE_SUFFIXES = {
 
 
 def find_inputs(given: Sequence[str | Path], scratch: Path, exclude: Collection[Path] = ()) -> list[Input]:
-    """Files, folders, globs, archives' members, pipes and URLs. A file that is given twice is read once."""
+    """Files, folders, globs, archives' members, pipes and URLs. Folders and globs that overlap give a file once."""
     excluded = {_identity(status) for path in exclude if (status := _status(path))}
     inputs: list[Input] = []
     seen: set[object] = set()
@@ -40,7 +40,7 @@ def find_inputs(given: Sequence[str | Path], scratch: Path, exclude: Collection[
             if not stat.S_ISREG(status.st_mode):
                 with explained(Input(path, path)), open(path, "rb") as pipe:
                     inputs += _members(_spooled(path, pipe, scratch))
-            elif (key := os.path.abspath(path)) not in seen:
+            elif (key := os.path.abspath(path)) not in seen or path == location:
                 seen.add(key)
                 inputs += _members(Input(path, path, status.st_size, datetime.fromtimestamp(status.st_mtime, UTC)))
     return inputs

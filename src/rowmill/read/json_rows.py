@@ -23,6 +23,7 @@ from rowmill.values.cells import slot
 
 BATCH_CELLS = 500_000
 _ROW_KEYS = ("data", "rows", "records", "results", "items", "elements", "list", "value")
+_LINES_NAME = re.compile(r"\.(?:jsonl|ndjson)\b", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -44,7 +45,7 @@ _DECODER = json.JSONDecoder(
 def open_json(input: Input, number: int, options: InputOptions, content: Content, scratch: Path) -> Source:
     text = as_utf8(content, options.encoding, scratch)
     lines = array("q")
-    in_lines = _is_lines(text.content, text.start)
+    in_lines = _is_lines(text.content, text.start, bool(_LINES_NAME.search(input.name)))
     remarks: list[str] = []
     records = (
         _line_records(text.content, text.start, lines) if in_lines else _records(text.content, text.start, remarks)
@@ -151,10 +152,10 @@ def _json_text(value: Any, depth: int) -> str:
     return "{" + ",".join([f"{_json_text(key, depth)}:{_json_text(item, depth + 1)}" for key, item in value]) + "}"
 
 
-def _is_lines(content: Content, start: int) -> bool:
-    """Whether the first line is a whole object, and more follows it."""
+def _is_lines(content: Content, start: int, by_name: bool) -> bool:
+    """Whether the first line is a whole object, and either more follow it or the file's name says so."""
     first, _, rest = content.read(start, limits.ROW_BYTES).lstrip().partition(b"\n")
-    return first.startswith(b"{") and first.rstrip().endswith(b"}") and rest.lstrip().startswith(b"{")
+    return first.startswith(b"{") and first.rstrip().endswith(b"}") and (by_name or rest.lstrip().startswith(b"{"))
 
 
 def _line_records(content: Content, start: int, lines: "array[int]") -> Iterator[_Object]:
@@ -181,6 +182,8 @@ def _records(content: Content, start: int, remarks: list[str]) -> Iterator[_Obje
         remarks += (
             [f"The rows are those under {listed([name])}; the rest of the document is set aside."] if name else []
         )
+    if type(document) is not list:
+        raise DataError("The JSON is a single value, not a table.", "Write the rows as [{...}, {...}].")
     header = document[0] if document and all(type(row) is list for row in document) else None
     for number, row in enumerate(document[1:] if header else document, 1):
         if header and len(row) <= len(header):
@@ -222,7 +225,7 @@ def _parsed(text: str, first_line: int) -> Any:
     except json.JSONDecodeError as fault:
         raise DataError(
             f"The JSON is broken at character {fault.colno} of the line: {fault.msg.removesuffix(' at')}.",
-            "Export it again; it may have been cut short.",
+            "Mend it there, or export it again; it may have been cut short.",
             line=first_line + fault.lineno - 1,
         ) from None
     except RecursionError:

@@ -46,10 +46,16 @@ def has_gap(row: Row, columns: Columns) -> bool:
 
 def has_own_key(row: Row, label: Label, columns: Columns) -> bool:
     """Whether a new ID or name stands before the label, as in `1043,Total: 3 items`."""
+    if label.position >= columns.width or words.GRAND_TOTAL.match(row.cells[label.position]):
+        return False
     for position in row.filled[: row.filled.index(label.position)]:
-        values = columns.values(position)
-        is_key = len(values) == len(columns.rows) > 0 and row.kind(position) in (Kind.FIGURE, Kind.TEXT, Kind.ADDRESS)
-        if is_key and row.cell(position) not in values and label.position < columns.width:
+        cell, values = row.cell(position), columns.values(position)
+        if row.kind(position) is Kind.FIGURE:
+            is_key = position == row.filled[0] and cell.isdigit()
+            is_key = is_key and not words.ADDITIVE_NAME.search(columns.header.cell(position))
+        else:
+            is_key = row.kind(position) in (Kind.TEXT, Kind.ADDRESS)
+        if is_key and len(values) == len(columns.rows) > 0 and cell not in values:
             return True
     return False
 

@@ -52,11 +52,7 @@ class QuoteTally:
             while self.next in self._batches:
                 self.next, quoted = self._batches.pop(self.next)
                 self.unexplained -= 2 * quoted
-            if self.next == self.stop:
-                self.settle()
-
-    def settle(self) -> None:
-        proven = self.settled or (self.next == self.stop and self.unexplained == 0)
-        if not proven and not is_regular(self.body):
-            raise Reread
-        self.settled = True
+            if self.next == self.stop and not self.settled:
+                if self.unexplained and not is_regular(self.body):
+                    raise Reread
+                self.settled = True

@@ -14,7 +14,7 @@ from rowmill.values.cells import slot
 # Spreadsheets show 15 digits, which hides what binary fractions add: 0.1 + 0.2 is 0.3.
 SHOWN_DIGITS = 15
 _EXACT_WHOLE = 2**53
-_FIRST_BATCH, _BATCH = 50, 2000
+_FIRST_BATCH, _BATCH = 50, 5000
 
 
 def as_frames(rows: Iterator[list[Any]], width: int) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -12,7 +12,7 @@ from rowmill.read.header import HEAD_ROWS, find_header, find_lone_header, is_key
 from rowmill.read.markers import first_match, marker_missing, nothing_below, position_or_absent
 from rowmill.read.opening import header_missing
 from rowmill.read.options import InputOptions
-from rowmill.read.rows import Row
+from rowmill.read.rows import Row, reads_as_title
 from rowmill.read.source import Aside, Guess, Input, Start, Stop
 from rowmill.read.table import Finder
 from rowmill.read.table_source import TableSource
@@ -137,7 +137,12 @@ def _is_remark_beside_a_column(rows: Sequence[Row], at: int) -> bool:
     """Whether the first row of several cells is just a value of a single column, with a word typed next to it."""
     below = rows[at + 1 : at + 7]
     unbroken = at > 0 and all(row.filled for row in rows[:at])
-    return unbroken and 2 * sum(row.is_single for row in below) > len(below) and bool(below)
+    return (
+        unbroken
+        and not reads_as_title(rows[0].first)
+        and 2 * sum(row.is_single for row in below) > len(below)
+        and bool(below)
+    )
 
 
 def _marker(sheet: Sheet, start: Start) -> int | None:

@@ -58,6 +58,10 @@ class Aside(NamedTuple):
     text: str
     why: str
 
+    @property
+    def span(self) -> str:
+        return str(self.line) if self.lines == 1 else f"{self.line}-{self.line + self.lines - 1}"
+
 
 class Guess(NamedTuple):
     setting: str  # the key under `input` that overrides it

@@ -7,11 +7,10 @@ from operator import or_
 import polars as pl
 
 from rowmill.read import words
-from rowmill.read.grid import Grid
+from rowmill.read.grid import Grid, Placed
 from rowmill.read.labels import Label, Wording, label_of
 from rowmill.read.rows import Columns, Kind, Row
 from rowmill.read.sums import Sum, empty_sums, floats
-from rowmill.read.totals import Placed, first_rows
 from rowmill.values.cells import ORIGIN, slot
 from rowmill.values.numbers import Mark
 
@@ -38,7 +37,7 @@ def may_have_subtotals(grid: Grid, data: range) -> bool:
 
 
 def find_subtotals(grid: Grid, header: Row, data: range, mark: Mark | None) -> list[Placed]:
-    sample = [row for _, row in first_rows(grid, data, _SAMPLED_ROWS)]
+    sample = [row for _, row in grid.first_rows(data, _SAMPLED_ROWS)]
     columns = Columns(header, [row for row in sample if not label_of(row)])
     last = grid.last_filled(data.stop)
     closing = grid.rows(max(data.start, last - _CLOSING_ROWS), last + 1)

@@ -14,6 +14,7 @@ from rowmill.names import header_names, require_column
 from rowmill.read import limits
 from rowmill.read.asides import Asides
 from rowmill.read.blocks import PROFILED_ROWS, Extent, find_tables, has_total_label
+from rowmill.read.ending import find_ending
 from rowmill.read.grid import Grid, without
 from rowmill.read.header import is_data, is_upper_line
 from rowmill.read.markers import first_match, marker_missing, matches
@@ -21,7 +22,7 @@ from rowmill.read.options import InputOptions
 from rowmill.read.rows import Columns, Kind, Row
 from rowmill.read.source import Guess, Stop
 from rowmill.read.subtotals import find_subtotals, may_have_subtotals
-from rowmill.read.totals import Figures, Total, find_ending, first_rows
+from rowmill.read.totals import Figures, Total
 from rowmill.values.cells import ORIGIN, slot
 
 _LISTED_TABLES = 20
@@ -36,7 +37,7 @@ class Table:
     asides: Asides = field(default_factory=Asides)
     dropped: Sequence[int] = ()  # the records in `data` that are not data, in order
     positions: list[int] = field(default_factory=list)  # the grid's columns that are read
-    totals: list[Total] = field(default_factory=list)
+    totals: Sequence[Total] = ()
     guesses: list[Guess] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
@@ -54,7 +55,7 @@ class Table:
         return (without(frame, self.dropped) for frame in self.grid.frames(self.data.start, self.data.stop))
 
     def columns(self) -> Columns:
-        placed = first_rows(self.grid, self.data, PROFILED_ROWS)
+        placed = self.grid.first_rows(self.data, PROFILED_ROWS)
         return Columns(self.header, [row for record, row in placed if not _holds(self.dropped, record)])
 
 
@@ -147,6 +148,10 @@ class Finder:
             skipped[record] = None
             table.asides.add(row, "total", why)
         table.asides.add_notes(grid, ending.notes)
+        for row in ending.unproven:
+            table.remarks.append(
+                f"The row {quoted(row.text)} is worded like a total, but nothing proves it; it is kept."
+            )
         table.data = ending.data if notes_from == table.data.stop else range(ending.data.start, table.data.stop)
         table.dropped = sorted(record for record in skipped if record in table.data)
 
@@ -156,7 +161,7 @@ class Finder:
         repeats = [record for record in grid.echoes if record in table.data and _bare(grid.row(record)) == names]
         if not repeats:
             return []
-        sample = [row for record, row in first_rows(grid, table.data, PROFILED_ROWS) if not _holds(repeats, record)]
+        sample = [row for record, row in grid.first_rows(table.data, PROFILED_ROWS) if not _holds(repeats, record)]
         columns = Columns(table.header, sample)
         if not any(table.header.kind(at) is Kind.TEXT for at in columns.of_kind(Kind.FIGURE, Kind.DATE, Kind.ADDRESS)):
             return []

@@ -4,6 +4,7 @@ A small file is read whole. Of a large one only the two ends are looked at, and 
 between is plain data. If it is not, the whole file is surveyed and the run starts again.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -12,14 +13,14 @@ from threading import Lock
 import polars as pl
 
 from rowmill.errors import RowmillError
-from rowmill.read.body import has_plain_lines, quickly_checked, regular
+from rowmill.read.body import Body, has_plain_lines, quickly_checked, regular
 from rowmill.read.content import Content
 from rowmill.read.dialect import dialect_guesses
 from rowmill.read.encoding import Text, as_utf8
 from rowmill.read.faults import explained
 from rowmill.read.grid import blank_records, echo_records, without
 from rowmill.read.opening import Opening, read_opening, unclosed_quote
-from rowmill.read.options import InputOptions
+from rowmill.read.options import NO_DELIMITER, InputOptions
 from rowmill.read.quote_tally import QuoteTally
 from rowmill.read.rows import Row
 from rowmill.read.source import SAMPLE_ROWS, Input, OnRows, Reading, Reread, Start, Stop
@@ -29,6 +30,7 @@ from rowmill.read.table_source import TableSource
 from rowmill.read.text_grid import Ends, TextGrid
 from rowmill.values.cells import ORIGIN, RECORDS_PER_INPUT, slot
 
+_QUOTED_COMMA = re.compile(rb'^"[^"\n,]*,', re.MULTILINE)
 END_BYTES = 64 * 1024
 HEAD_LINES = SAMPLE_ROWS + 10
 
@@ -65,18 +67,20 @@ class TextSource(TableSource):
         opening = read_opening(self._text, self.options, self.start)
         dialect = opening.body.dialect
         self.format = "TSV" if dialect.delimiter == "\t" else "CSV"
-        self.comma_separated = dialect.delimiter == ","
+        self.comma_separated = dialect.delimiter == "," or _quotes_its_commas(opening.body)
         self.guesses = [self._text.guess, *dialect_guesses(dialect)]
         finder = Finder(self.options, self.stop, cut_short=self.share < 1)
         table = self._find(finder, opening, trusting and opening.body.content.path is not None)
         if opening.skipped:
             table.asides.add_stretch(opening.skipped)
         self.adopt(table, complete=self.share == 1 and self.body.content.path is None)
+        share = self.share
         if self.ends:
             self.sample = self.sample.filter(pl.col(ORIGIN) % RECORDS_PER_INPUT < self.ends.seam)
-            self.share = self.ends.body.content.size / (self.body.content.size - self.body.start)
-        self.expected_rows = round(self.rows / self.share)
-        self.share = 1 if self.ends else self.share
+            share *= len(self.ends.text) / (self.body.content.size - self.body.start)
+        self.expected_rows = round(self.rows / share)
+        assert isinstance(table.grid, TextGrid)
+        table.grid.release()
 
     def _find(self, finder: Finder, opening: Opening, trusting: bool) -> Table:
         """The cheapest way that this file allows."""
@@ -225,9 +229,6 @@ class TextSource(TableSource):
             return TextGrid(regular(self.body, self.ends.width, self.scratch), self.table.header).lines(records)
 
     def reading(self) -> Reading:
-        if self.quotes and self._summed is not None:
-            # A plan that stopped early has not seen enough to prove them.
-            self.quotes.settle()
         reading, ends = super().reading(), self.ends
         if ends is None:
             return reading
@@ -237,3 +238,10 @@ class TextSource(TableSource):
         shift = ends.lines_between()
         aside = [item._replace(line=item.line + shift * (item.line >= seam_line)) for item in reading.aside]
         return replace(reading, aside=aside)
+
+
+def _quotes_its_commas(body: Body) -> bool:
+    """Whether a file of one column was written as comma-separated."""
+    return body.dialect.delimiter == NO_DELIMITER and bool(
+        _QUOTED_COMMA.search(body.content.read(body.start, END_BYTES))
+    )

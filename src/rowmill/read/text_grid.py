@@ -106,6 +106,12 @@ class TextGrid(Grid):
         offset = self._chunks[index].offset + sum(map(len, lines[: starts[last]]))
         return TextGrid(self.body._replace(start=offset, line=header.line + header.lines), header)
 
+    def release(self) -> None:
+        """Drop what was kept for finding the table; a run may hold thousands of sources."""
+        self._split = None
+        if self.body.content.path:
+            self._parsed = None
+
     def _spans(self, start: int, stop: int) -> Iterator[tuple[int, int, int]]:
         """Each chunk that holds some of the records, and their places in it."""
         first = max(0, bisect_right(self._chunks, start, key=lambda chunk: chunk.record) - 1)

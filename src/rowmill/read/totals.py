@@ -7,35 +7,21 @@ import polars as pl
 
 from rowmill.errors import listed
 from rowmill.read import words
-from rowmill.read.blocks import PROFILED_ROWS, are_notes
-from rowmill.read.grid import Grid, without
+from rowmill.read.grid import Grid, Placed, without
 from rowmill.read.labels import Wording, has_gap, has_own_key, label_of, sums_needed
 from rowmill.read.rows import Columns, Kind, Row
 from rowmill.read.sums import Sum, add_up, empty_sums
-from rowmill.values.numbers import EMPTY_WORDS, Mark
+from rowmill.values.numbers import Mark
 
-# Google Ads repeats its totals for every segment, such as each day of a year.
-MOST_TOTALS = 4000
 _CLOSING_ROWS = 8
-
-
-class Placed(NamedTuple):
-    record: int
-    row: Row
+_GAP = "it is labelled as a total, and is blank where the data is filled"
+_BESIDE = "it is one of the totals that close the table"
 
 
 class Total(NamedTuple):
     record: int
     row: Row
     why: str
-
-
-class Ending(NamedTuple):
-    """The data that is left, with the totals around it and the notes that stand directly under it."""
-
-    data: range
-    totals: list[Total]
-    notes: range
 
 
 class Figures:
@@ -60,51 +46,13 @@ class Figures:
         return (without(frame, self.skipped) for frame in self.grid.columns(positions, records.start, records.stop))
 
 
-def find_ending(figures: Figures, data: range, *, totals: bool, notes: bool, cut_short: bool = False) -> Ending:
-    """With `cut_short`, the grid is only the start of the table."""
-    grid = figures.grid
-    tail = [] if cut_short else _last_rows(figures, data)
-    head = first_rows(grid, data, 1)
-    if not any(_stands_out(row) for _, row in (*head, *tail[-1:])):
-        return Ending(data, [], range(0))
-    plain = len(tail)
-    while plain and not _is_plain(tail[plain - 1].row):
-        plain -= 1
-    limit = tail[plain].record if plain < len(tail) else data.stop
-    sample = dict([*first_rows(grid, range(data.start, limit), PROFILED_ROWS), *tail[:plain]])
-    sample = {record: row for record, row in sample.items() if record not in figures.skipped[:PROFILED_ROWS]}
-    columns = Columns(figures.header, list(sample.values()))
+class Proof:
+    """Which of the first row and the `tail` are totals. `sample` holds rows that look like data, by record."""
 
-    end = len(tail)
-    while end > plain and not label_of(tail[end - 1].row) and are_notes([tail[end - 1].row], columns):
-        end -= 1
-    found = _Proof(figures, data, sample, tail[:end], cut_short).find() if totals else []
-    closing = [total for total in found if not (head and total.record == head[0].record and len(sample) > 1)]
-    if not any(total.record == tail[end - 1].record for total in closing):
-        # Directly under data, only a line that says it is a note is one.
-        end = len(tail)
-        while (
-            end > plain and words.NOTE_START.match(tail[end - 1].row.first) and _is_glued_note(tail[end - 1], columns)
-        ):
-            end -= 1
-    glued = range(tail[end].record, data.stop) if notes and end < len(tail) else range(0)
-    start = data.start if len(closing) == len(found) else head[0].record + 1
-    if not notes and end < len(tail):
-        return Ending(range(start, data.stop), found, glued)
-    stop = closing[0].record if closing else glued.start if glued else data.stop
-    return Ending(range(start, max(start, stop)), found, glued)
-
-
-def _is_glued_note(placed: Placed, columns: Columns) -> bool:
-    has_figures = bool(columns.of_kind(Kind.FIGURE))
-    return are_notes([placed.row], columns) and (has_figures or len(placed.row.cells) == 1)
-
-
-class _Proof:
     def __init__(self, figures: Figures, data: range, sample: dict[int, Row], tail: list[Placed], cut: bool) -> None:
         self.figures, self.data, self.sample, self.tail, self.cut_short = figures, data, sample, tail, cut
         self.header = figures.header
-        self.first = next((Placed(*item) for item in first_rows(figures.grid, data, 1)), None)
+        self.first = next(iter(figures.grid.first_rows(data, 1)), None)
         labelled = len(tail)
         while labelled and self._may_close(tail[labelled - 1].row):
             labelled -= 1
@@ -112,14 +60,15 @@ class _Proof:
         self.candidates = tail[max(0, labelled - 1) :]
         self.limit = self.candidates[0].record if self.candidates else data.stop
 
-    def find(self) -> list[Total]:
+    def find(self) -> tuple[list[Total], list[Total]]:
+        """The totals above the data and below it. If there are both, each is the sum of the rows between."""
         opens = self.first is not None and self.first.record < self.limit and self._may_open(self.first.row)
         for without_first in (False, True) if opens else (False,):
             closing = self._closing(without_first)
             if closing or without_first:
                 break
         opening = self._opening(closing[0].record if closing else self.data.stop) if opens else []
-        return opening + (closing if opening or not without_first else [])
+        return opening, closing if opening or not without_first else []
 
     def _columns(self, stop: int, without_first: bool) -> Columns:
         start = self.first.record + 1 if self.first and without_first else 0
@@ -133,6 +82,8 @@ class _Proof:
         columns = Columns(self.header, [other for other in self.sample.values() if other is not row])
         if label.wording is Wording.PLAIN:
             return not has_own_key(row, label, columns)
+        if label.wording is Wording.STATISTIC and label.position == row.filled[0]:
+            return True
         return sums_needed(row, label, columns) is not None
 
     def _may_open(self, row: Row) -> bool:
@@ -155,7 +106,7 @@ class _Proof:
             run = self.candidates[index:]
             plainly = label is not None and label.wording is Wording.PLAIN
             why = _GAP if plainly and has_gap(row, columns) else self._adds_up(row, columns, record, without_first)
-            if not why and plainly:
+            if not why and (plainly or (label and label.wording is Wording.BARE and has_gap(row, columns))):
                 later = (self._adds_up(other, columns, record, without_first) for _, other in run[1:_CLOSING_ROWS])
                 why = _BESIDE if any(later) else ""
             if why:
@@ -163,6 +114,7 @@ class _Proof:
         return []
 
     def _adds_up(self, row: Row, columns: Columns, stop: int, without_first: bool) -> str:
+        """Why the row is the total of those before `stop`, or nothing if it is not."""
         label = label_of(row)
         plainly = label is not None and label.wording is Wording.PLAIN
         needed = 1 if plainly else sums_needed(row, label, columns)
@@ -175,7 +127,7 @@ class _Proof:
             return "it exceeds the rows below it" if any((s.figure(row) or 0) > s.total > 0 for s in in_sample) else ""
         sums = self._sums(row, stop, without_first)
         if label and label.position < columns.width:
-            sums = [column for column in sums if column.position > label.position] or sums * (not plainly)
+            sums = [column for column in sums if column.position > label.position] or sums
         adding = {column.position for column in sums if column.proves(row) or (plainly and column.equals(row))}
         if label and not adding and len(columns.rows) == 1:
             # A report of one row, whose total repeats it.
@@ -201,38 +153,3 @@ class _Proof:
         in_question = [self.first.row, *(other for _, other in self.candidates[:_CLOSING_ROWS])]
         columns = Columns(self.header, list(self.sample.values()) or in_question)
         return [column.plus(rows) for column in self.figures.of(core, columns, in_question)]
-
-
-_GAP = "it is labelled as a total, and is blank where the data is filled"
-_BESIDE = "it is one of the totals that close the table"
-
-
-def _is_plain(row: Row) -> bool:
-    return row.is_split and not row.is_labelled and label_of(row) is None and not words.NOTE_START.match(row.first)
-
-
-def _stands_out(row: Row) -> bool:
-    return not _is_plain(row) or len(row.filled) < row.extent or any(cell.strip() in EMPTY_WORDS for cell in row.cells)
-
-
-def first_rows(grid: Grid, data: range, count: int) -> list[Placed]:
-    rows: list[Placed] = []
-    for block in grid.blocks(data.start, data.stop):
-        wanted = block[: count - len(rows)]
-        rows += map(Placed, wanted, grid.rows(wanted.start, wanted.stop))
-        if len(rows) == count:
-            break
-    return rows
-
-
-def _last_rows(figures: Figures, data: range) -> list[Placed]:
-    """The last rows that are not blank, back to and with a few plain ones."""
-    grid, skipped = figures.grid, set(figures.skipped[-MOST_TOTALS:])
-    rows: list[Placed] = []
-    stop = grid.last_filled(data.stop) + 1
-    while stop > data.start and len(rows) < MOST_TOTALS and not any(_is_plain(row) for _, row in rows[:2]):
-        start = max(data.start, stop - max(2, len(rows)))
-        found = map(Placed, range(start, stop), grid.rows(start, stop))
-        rows[:0] = (placed for placed in found if placed.row.filled and placed.record not in skipped)
-        stop = grid.last_filled(start) + 1
-    return rows

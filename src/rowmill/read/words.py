@@ -33,7 +33,10 @@ TOTAL_LABEL = _whole(
 SUBTOTAL = _word(_SUBTOTAL)
 GRAND_TOTAL = _whole(rf"(?:{_GRAND_TOTAL}|{_TOTAL})\s*[:：]?|(?:{_TOTAL})\s+{_COUNT}")
 # These may be names, so their figures must add up.
-TOTAL_WORD = _whole(rf"(?:{_TOTAL})(?:\s*[(（].*|\s+[-–]\s.*|\s+(?:for|für|voor|pour|all)\b.*)?|overall|summary")
+TOTAL_WORD = _whole(
+    rf"(?:{_TOTAL})(?:\s*[(（].*|\s+[-–]\s.*|\s+(?:for|für|voor|pour|all)\b.*|"
+    r"\s+(?:costs?|spend|amount|revenue|sales|campaigns|account))?|overall|summary"
+)
 # `North Total`, as a spreadsheet labels a group's sum.
 GROUP_TOTAL = _whole(rf".+\s(?:{_TOTAL}|ergebnis)")
 STATISTIC = _whole(rf"(?:{_STATISTIC}):?")
@@ -62,7 +65,7 @@ NOTE_START = re.compile(
     r"(?:report |data )?(?:generated|exported|downloaded|created|printed)(?: (?:on|by|at|from)\b|:| \d)|"
     r"(?:(?:total |number of )?(?:rows|records)|(?:row|record) count)\s*:\s*\d|\(?\d+ (?:rows|records)\b|"
     r"(?:source|notes?|quelle|hinweis|bron|disclaimer|report time|date range)\s*:|"
-    r"(?:erstellt|exportiert) (?:am|von)\b)",
+    r"```$|no (?:data|results|rows|records)\b|(?:erstellt|exportiert) (?:am|von)\b)",
     re.IGNORECASE,
 )
 COLUMN_WORD = _word(

@@ -1,6 +1,5 @@
 """xlsx, xlsm, xlsb, xls and ods, through calamine."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -15,21 +14,17 @@ from rowmill.read.content import BLOCK_BYTES, Content
 from rowmill.read.faults import damaged
 from rowmill.read.sheet_cells import as_frames
 from rowmill.read.sheets import Sheet
+from rowmill.read.xlsx_checks import SEARCHED_BYTES, check_area, check_calculated, sheet_part
 
 if TYPE_CHECKING:
-    from zipfile import ZipFile, ZipInfo
+    from zipfile import ZipFile
 
-_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="(?:[A-Z]+\d+:)?([A-Z]{1,3})(\d{1,9})"')
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\b[^>]*? r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)><(?!/)')
-_SHEET_PART = re.compile(r"xl/worksheets/[^/]+\.xml", re.IGNORECASE)
-# A sheet this small is always measured, since its stated size may be wrong.
-_MEASURED_BYTES = 2 * limits.MB
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 
 
 class Workbook:
     def __init__(self, content: Content) -> None:
-        self.format = "xls"
+        self.content, self.format = content, "xls"
         if content.read(0, 4).startswith(ZIP):
             with _calamine_faults(), open_zip(content) as archive:
                 self.format = _checked_format(archive)
@@ -43,6 +38,18 @@ class Workbook:
         self.visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
 
     def sheet(self, name: str) -> Sheet:
+        if self.format != "xlsx":
+            return self._load(name)
+        with _calamine_faults(), open_zip(self.content) as archive:
+            if part := sheet_part(archive, name):
+                check_area(archive, part)
+            sheet = self._load(name)
+            sparse = any(2 * column.null_count() > len(column) for column in sheet.cells)
+            if part and (sparse or part.file_size <= SEARCHED_BYTES):
+                check_calculated(archive, part)
+            return sheet
+
+    def _load(self, name: str) -> Sheet:
         with _calamine_faults():
             sheet = self.book.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.start is None or not sheet.width:
@@ -86,35 +93,7 @@ def _checked_format(archive: "ZipFile") -> str:
         return "ods"
     if not any(name.startswith("xl/") for name in names):
         raise DataError("The file is an Office document, but not a workbook.", "Export the report as CSV or xlsx.")
-    for part in parts:
-        if _SHEET_PART.fullmatch(part.filename):
-            _check_area(archive, part)
     return "xlsb" if "xl/workbook.bin" in names else "xlsx"
-
-
-def _check_area(archive: "ZipFile", part: "ZipInfo") -> None:
-    """calamine sets memory aside for every cell up to the farthest filled one, and ends the process if it cannot."""
-    with archive.open(part) as file:
-        block = file.read(4096)
-        stated = _DIMENSION.search(block)
-        if part.file_size > _MEASURED_BYTES and (not stated or _area(stated[1], int(stated[2])) <= limits.SHEET_CELLS):
-            return
-        column, row = b"A", 1
-        while block:
-            if cells := _FILLED_CELL.findall(block):
-                column = max({column, *(letters for letters, _ in cells)}, key=lambda letters: (len(letters), letters))
-                row = max(row, int(cells[-1][1]))
-            more = file.read(BLOCK_BYTES)
-            block = more and block[-200:] + more
-    if _area(column, row) > limits.SHEET_CELLS:
-        raise DataError(
-            f"A sheet has values as far as {column.decode()}{row}; the limit is {limits.SHEET_CELLS:,} cells.",
-            "Press Ctrl+End to find the stray cell and delete it, or save the sheet as CSV.",
-        )
-
-
-def _area(letters: bytes, row: int) -> int:
-    return row * sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _locked() -> DataError:
