@@ -12,7 +12,7 @@ from rowmill.formula.declare import Function, functions
 LONGEST_FORMULA = 50_000
 DEEPEST_FORMULA = 150
 
-_TOKEN = re.compile(
+TOKEN = re.compile(
     r"""(?P<string>'''(?:\\.|[^\\])*?'''|\"""(?:\\.|[^\\])*?\"""|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")"""
     r"|\$\{(?P<parameter>[^{}]+)\}|\{(?P<column>[^{}]+)\}|(?P<space>\s)|(?P<stray>[#{}])",
     re.DOTALL,
@@ -40,7 +40,7 @@ class Parsed:
         self._parameters: dict[int, str] = {}
         if len(text) > LONGEST_FORMULA:
             raise RecipeError(f"The formula is longer than {LONGEST_FORMULA:,} characters.", "Use a map step.")
-        self._source = _TOKEN.sub(self._swap, self.text)
+        self._source = TOKEN.sub(self._swap, self.text)
         self._bytes = self._source.encode(errors="replace")
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -48,7 +48,7 @@ class Parsed:
         except SyntaxError as fault:
             if "nested" in fault.msg:
                 raise self._too_deep() from None
-            bare = _TOKEN.sub(lambda token: " " if token["string"] else token[0], self._source)
+            bare = TOKEN.sub(lambda token: " " if token["string"] else token[0], self._source)
             hint = next((hint for pattern, hint in _HINTS.items() if re.search(pattern, bare)), _GENERAL_HINT)
             cause = re.split(r"[.;] | \(", fault.msg)[0]
             raise self._fault((fault.offset or len(self.text) + 1) - 1, 1, f"cannot be read: {cause}", hint) from None

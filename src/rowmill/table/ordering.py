@@ -8,7 +8,8 @@ import polars as pl
 from rowmill.table.figures import as_numbers
 from rowmill.table.problems import in_quotes, problem
 from rowmill.table.table import Table
-from rowmill.table.value import Value
+from rowmill.table.value import EXACT, Value
+from rowmill.values.cells import NUMBER
 from rowmill.values.dates import NON_ISO_DATE
 
 
@@ -35,13 +36,23 @@ def order_parts(table: Table, value: Value) -> list[pl.Expr]:
     return [amounts, table.let(pl.when(amounts.is_null()).then(value.text))]
 
 
-def sort_keys(table: Table, keys: Sequence[str]) -> list[Key]:
+def sort_keys(table: Table, keys: Sequence[str], *, as_text: bool = False) -> list[Key]:
     """`-Cost` descends, unless a column has that very name. A bare `-1` is the last column."""
     parts = []
     for key in keys:
         descending = key.startswith("-") and table.find(key) is None
-        parts += [Key(part, descending) for part in order_parts(table, table[key[descending:]])]
+        value = table[key[descending:]]
+        own = _text_parts(value) if as_text and value.dtype == pl.String else order_parts(table, value)
+        parts += [Key(part, descending) for part in own]
     return parts
+
+
+def _text_parts(value: Value) -> list[pl.Expr]:
+    """Cells that a step has made numbers, then the others as they are written."""
+    text = value.text.fill_null("")
+    if not value.mixed:
+        return [text]
+    return [pl.when(value.expr.str.starts_with(EXACT)).then(text).cast(NUMBER, strict=False), text]
 
 
 def places_in_order(keys: Sequence[Key]) -> pl.Expr:

@@ -4,7 +4,7 @@ import operator
 
 import polars as pl
 
-from rowmill.formula.declare import FixedText, FixedWhole, Number, Text, Whole, function
+from rowmill.formula.declare import FixedText, FixedWhole, Number, Pieces, Text, Truth, Whole, function
 from rowmill.formula.operators import checked
 from rowmill.table.figures import as_numbers, places_of
 from rowmill.table.groups import COUNT, DISTINCT, EVERY, FIRST, LAST, MAX, MIN, SUM, Group, Reduction, Window
@@ -122,6 +122,29 @@ def previous(window: Window, value: Value, rows: FixedWhole = 1) -> Value:
     """The value in the row before, or that many rows before; negative looks ahead."""
     cells, origin = (window.over(window.rows.let(part).shift(rows)) for part in (value.expr, value.origin))
     return value.but(expr=cells, origin=origin, constant=None)
+
+
+@function("differs(['--'], {Cost})", "true | true | false | true")
+def differs(window: Window, missing: Pieces | None = None, *ignored: Value) -> Truth:
+    """Whether a cell differs from the nearest one above or below it, in any column but those after `missing`.
+
+    Empty cells, and those in the list `missing`, are passed over.
+    """
+    table, labels = window.rows, {value.label for value in ignored}
+    return differsin(window, missing, *(table[name] for name in table.names if name not in labels))
+
+
+@function("differsin(['30'], {Cost})", "true | false | false | true")
+def differsin(window: Window, missing: Pieces | None, *values: Value) -> Truth:
+    """As differs, in the given values only."""
+    tests = []
+    for value in values:
+        absent = value.is_blank if missing is None else value.is_blank | missing.list.contains(value.text)
+        cells = window.rows.let(pl.when(~absent).then(value.key))
+        tests += [
+            cells != window.over(near) for near in (cells.shift().forward_fill(), cells.shift(-1).backward_fill())
+        ]
+    return pl.any_horizontal(False, *tests).fill_null(False)
 
 
 @function("allocate(100, {Cost}, 2)", "16.67 | 50 | 0 | 33.33")

@@ -1,4 +1,5 @@
 from rowmill.declare import CellText, Formula, NewColumn, param
+from rowmill.names import find_named
 from rowmill.steps.step import Example, FormulaStep
 from rowmill.table.table import Table
 from rowmill.table.value import constant
@@ -11,6 +12,7 @@ class AddField(FormulaStep):
     value: CellText | None = param("The text to put in every row.", default=None)
     formula: Formula | None = param("The formula to work out for each row.", default=None)
     index: int | None = param("The column's position, from 0. Without it, on the right.", default=None)
+    keep_existing: bool = param("If the column is already there, leave it as it is.", default=False)
 
     examples = (
         Example(
@@ -48,6 +50,8 @@ class AddField(FormulaStep):
         self.require_one("value", "formula")
 
     def apply(self, table: Table) -> None:
+        if self.keep_existing and find_named(self.field, table.names):
+            return None
         if self.formula is None:
             return table.add(self.field, constant(self.value or ""), index=self.index)
         formula = self.compiler(table, self.formula)

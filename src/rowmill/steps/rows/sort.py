@@ -11,6 +11,7 @@ class Sort(ReadsCells):
     """
 
     key: list[SortKey] = param("The columns to sort by; -Cost descends.")
+    as_text: bool = param("Sort unconverted columns as plain text: empty first, and 10 before 9.", default=False)
 
     examples = (
         Example(
@@ -29,6 +30,6 @@ class Sort(ReadsCells):
     )
 
     def apply(self, table: Table) -> None:
-        parts, descending = zip(*sort_keys(table, self.key), strict=True)
+        parts, descending = zip(*sort_keys(table, self.key, as_text=self.as_text), strict=True)
         table.frame = table.frame.sort(parts, descending=descending, nulls_last=True, maintain_order=True)
         table.reordered = True

@@ -25,6 +25,7 @@ class Unnest(ReadsCells, RowStep):
         "The decimal places of shares; a cell with more keeps its own.", default=2, minimum=0, maximum=PLACES
     )
     trim: bool = param("Remove white space around each item.", default=True)
+    keep_empty: bool = param("Make a row for an empty item too.", default=False)
 
     examples = (
         Example(
@@ -48,7 +49,7 @@ class Unnest(ReadsCells, RowStep):
         source = table[self.field]
         items = tidy_separators(source.text, self.delimiter).str.split(separator_text(self.delimiter))
         items = items.list.eval(pl.element().str.strip_chars()) if self.trim else items
-        items = table.let(table.masked(items.list.filter(pl.element() != "")))
+        items = table.let(table.masked(items if self.keep_empty else items.list.filter(pl.element() != "")))
         size = table.let(items.list.len().fill_null(1).clip(lower_bound=1).cast(pl.Int64))
         measures = {measure.label: measure for measure in (table[name] for name in self.share)}
         if source.label in measures:
@@ -58,7 +59,7 @@ class Unnest(ReadsCells, RowStep):
         exploded = dict.fromkeys(part.meta.output_name() for part in (items, places))
         table.reshape(table.frame.explode(*exploded, empty_as_null=True))
         table.multiplied = True
-        table.put(source.label, source.cut(items).but(blanks=False))
+        table.put(source.label, source.cut(items).but(blanks=self.keep_empty))
         for name, (larger, smaller, leftover) in shares.items():
             share = table.let(pl.when(places < leftover).then(larger).otherwise(smaller))
             total(table, name, "after", share)

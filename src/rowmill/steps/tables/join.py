@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Literal
 
 import polars as pl
@@ -30,19 +30,23 @@ class Join(ReadsCells, RowStep):
 
     key: dict[str, Column] = param(
         "The key columns: names that both tables have, or pairs of this table's name and the other's.",
+        default={},
         read=_pairs,
         spellings=(Shape("list", item=Shape("text")),),
     )
     table: TableName | None = param("The subtable to look in.", default=None)
     file: FilePath | None = param("The file to look in, relative to the recipe.", default=None)
-    how: Literal["left", "inner", "outer", "anti"] = param(
-        "Keep every row (left), only matched ones (inner), the other table's too (outer), or only unmatched (anti).",
+    how: Literal["left", "inner", "outer", "right", "anti"] = param(
+        "Keep every row (left), only matched ones (inner), the other table's too (outer), every row of the other table "
+        "(right), or only unmatched ones (anti).",
         default="left",
     )
     where: Formula | None = param("A further condition for a match, over the columns of both tables.", default=None)
     prefix: str = param("Put this before the names of the columns that are brought in.", default="")
     fields: list[Column] = param("Bring in only these columns.", default=[])
     many: bool = param("Allow several matches, and make a row for each.", default=False)
+    shared: bool = param("In place of key: match on every column that both tables have.", default=False)
+    match_blanks: bool = param("Let a blank key match a blank key.", default=False)
 
     examples = (
         Example(
@@ -63,18 +67,23 @@ class Join(ReadsCells, RowStep):
 
     @property
     def row_by_row(self) -> bool:
-        return self.how != "outer"
+        return self.how not in ("outer", "right")
 
     def validate(self) -> None:
         super().validate()
         self.require_one("table", "file")
+        if bool(self.key) == self.shared:
+            raise RecipeError('The step needs either "key" or shared: true.', "Name the columns to match by under key.")
 
     def apply(self, table: Table) -> None:
         other = table.run.open(self.file) if self.file else table.run.subtable(self.table or "")
         with blaming("key"):
-            keys = [(table[left], other[right]) for left, right in self.key.items()]
-        lookup = _Lookup(other, [right for _, right in keys])
-        sought = [table.let(table.masked(lookup_key(left.text))) for left, _ in keys]
+            pairs = self.key or {name: name for name in table.names if name in other.columns}
+            keys = [(table[left], other[right]) for left, right in pairs.items()]
+        if not keys:
+            raise RecipeError("The tables have no column in common.", "Pair their columns under key.")
+        lookup = _Lookup(other, [right for _, right in keys], self._key_of)
+        sought = [table.let(table.masked(self._key_of(left))) for left, _ in keys]
         offered = {name: value for name, value in lookup.columns.items() if name not in lookup.key_names}
         if self.where:
             self._join_where(table, lookup, sought, offered)
@@ -89,8 +98,8 @@ class Join(ReadsCells, RowStep):
             problem(table, pl.col(lookup.matches) > 1, reason, fix, value=keys[0][0])
         found = pl.col(lookup.place).is_not_null()
         unmatched(table, ~found, shown)
-        if self.how in ("inner", "anti"):
-            table.keep(found if self.how == "inner" else ~found)
+        if self.how in ("inner", "right", "anti"):
+            table.keep(~found if self.how == "anti" else found)
         wanted = [other.name(name) for name in self.fields] or list(offered)
         brought = {} if self.how == "anti" else {self.prefix + name: lookup.columns[name] for name in wanted}
         for name, value in brought.items():
@@ -98,9 +107,12 @@ class Join(ReadsCells, RowStep):
                 fix = "Give the step a prefix, choose columns with fields, or add it to key."
                 raise RecipeError(f"Both tables have a column {quoted(name)}.", fix)
             table.put(name, value)
-        if self.how == "outer":
+        if self.how in ("outer", "right"):
             own_keys = {left.label: lookup.columns[right.label] for left, right in keys}
             _append_unmatched(table, lookup, own_keys | brought)
+
+    def _key_of(self, value: Value) -> pl.Expr:
+        return lookup_key(value.text).fill_null("") if self.match_blanks else lookup_key(value.text)
 
     def _attach(self, table: Table, rows: pl.LazyFrame, keys: dict[str, pl.Expr], matches: str) -> None:
         if self.many and self.how != "anti":
@@ -130,7 +142,7 @@ class Join(ReadsCells, RowStep):
 class _Lookup:
     """The other table, stored, under slots that cannot clash with this table's."""
 
-    def __init__(self, other: Table, keys: list[Value]) -> None:
+    def __init__(self, other: Table, keys: list[Value], key_of: Callable[[Value], pl.Expr]) -> None:
         new_slot = other.run.new_slot
         self.place = other.row_places().meta.output_name()
         self.matches = new_slot()
@@ -144,7 +156,7 @@ class _Lookup:
             )
             for name, value in other.columns.items()
         }
-        normal = {name: lookup_key(key.text) for name, key in zip(self.keys, keys, strict=True)}
+        normal = {name: key_of(key) for name, key in zip(self.keys, keys, strict=True)}
         cells = {new: pl.col(old) for old, new in moved.items()}
         self.frame = other.run.store(other.frame.select(self.place, **cells, **normal))
 

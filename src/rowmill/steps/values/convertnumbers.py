@@ -1,8 +1,14 @@
+import polars as pl
+
 from rowmill.declare import Column, param
+from rowmill.errors import RecipeError
 from rowmill.steps.step import Example, ReadsCells, RowStep
 from rowmill.table.figures import as_numbers
 from rowmill.table.table import Table
-from rowmill.table.value import number
+from rowmill.table.value import choose, number
+from rowmill.values.cells import NUMBER, PLACES
+
+_PLAIN = rf"^\s*([+-]?[0-9]*\.?[0-9]{{1,{PLACES}}})\s*$"
 
 
 class ConvertNumbers(ReadsCells, RowStep):
@@ -11,7 +17,8 @@ class ConvertNumbers(ReadsCells, RowStep):
     Thousands marks, currencies, percentages, exponents and brackets for negatives are understood.
     """
 
-    fields: list[Column] = param("The columns to convert.")
+    fields: list[Column] = param("The columns to convert. With plain, the default is all of them.", default=[])
+    plain: bool = param("Convert only cells like -1.50, with a point, and leave the others alone.", default=False)
 
     examples = (
         Example(
@@ -29,7 +36,16 @@ class ConvertNumbers(ReadsCells, RowStep):
         ),
     )
 
+    def validate(self) -> None:
+        super().validate()
+        if not (self.fields or self.plain):
+            raise RecipeError('The parameter "fields" is missing.', "Name the columns to convert.", path=("fields",))
+
     def apply(self, table: Table) -> None:
-        for field in self.fields:
+        for field in self.fields or table.names:
             value = table[field]
-            table.put(value.label, number(as_numbers(table, value)))
+            if not self.plain:
+                table.put(value.label, number(as_numbers(table, value)))
+            elif value.dtype == pl.String:
+                amounts = table.let(value.text.str.extract(_PLAIN).cast(NUMBER, strict=False))
+                table.put(value.label, choose(amounts.is_null(), value, number(amounts)))
