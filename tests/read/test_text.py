@@ -25,6 +25,7 @@ def test_dialects(encoding, delimiter, newline):
     [
         *(("cp1252", [word]) for word in ["Crème", "Größe", "España", "São Paulo", "Malmö", "Århus", "Café", "città"]),
         *(("cp1252", [word]) for word in ["€ deals", "Ann’s sale", "Brand – DE", "£5 off", "Noël", "Zürich", "Søren"]),
+        ("cp1252", ["Zoë", "Café", "Köln"]),
         ("cp1252", ["Été", "Über", "Ação", "niño", "naïve"]),
         ("cp1250", ["Wiosenna wyprzedaż", "Łódź", "Kraków", "Świąteczna zniżka", "Gdańsk"]),
         ("cp1250", ["Jarní výprodej", "České Budějovice", "Příbram", "Léto", "Vánoční dárky"]),

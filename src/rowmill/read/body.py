@@ -27,9 +27,9 @@ class Body(NamedTuple):
     empty_quotes: bool = True  # whether a cell may be `""`; looking for them slows a scan
 
     def parse(self, text: bytes, width: int, first_record: int, *, truncate: bool = False) -> pl.DataFrame:
-        # A line in front keeps Polars from taking the first bytes for a mark or a compressed stream.
+        # A row in front keeps Polars from taking the first bytes for a mark or a compressed stream.
         settings = self._settings(width, truncate)
-        frame = pl.read_csv(b"-\n" + text, skip_lines=1, **settings)
+        frame = pl.read_csv(b"-\n" + text, **settings).slice(1)
         records = pl.int_range(first_record, first_record + frame.height, dtype=pl.UInt32, eager=True)
         return frame.hstack([records.alias(ORIGIN)], in_place=True)
 
@@ -122,7 +122,8 @@ def _mended(body: Body, width: int, unclosed: list[int]) -> Iterator[tuple[bytes
 
 def _can_be_scanned(body: Body) -> bool:
     """Polars skips lines by their LF, and takes a file that starts with `x^` for a compressed one."""
-    after_line = body.start <= len(codecs.BOM_UTF8) or body.content.read(body.start - 1, 1) == b"\n"
+    before = body.content.read(max(0, body.start - 4), min(4, body.start))
+    after_line = before in (b"", codecs.BOM_UTF8) or before.endswith(b"\n")
     return after_line and body.content.read(0, 2) != b"x^"
 
 

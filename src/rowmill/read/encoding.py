@@ -21,6 +21,8 @@ EVIDENCE_LINES = 2000
 _FOREIGN_LINE = re.compile(rb"[\x80-\xff][^\r\n]{0,200}")
 # After a high byte, a digit or underscore may be the second half of an East Asian character.
 _WORD_BREAK = re.compile(rb"[\x00-\x2f:-?]+|(?<![\x80-\xff])[0-9_]+")
+# Cyrillic and Greek letters come in runs; `Zoë` is no `Zoλ`.
+_OTHER_ALPHABET = re.compile(rb"[\x80-\xff]{2}")
 _CONTROLS = bytes([*range(0x09), *range(0x0E, 0x1A)])
 _BINARY_KINDS = {
     b"%PDF-": "a PDF document",
@@ -71,7 +73,10 @@ def _detect(content: Content, head: bytes, trusting: bool) -> str:
         raise _not_text("binary data")
     import chardet
 
+    candidates: tuple[str, ...]
     evidence, candidates = (head, WIDE_ENCODINGS) if wide else (_foreign_text(content), WINDOWS_ENCODINGS)
+    if not _OTHER_ALPHABET.search(evidence):
+        candidates = tuple(name for name in candidates if name not in ("cp1251", "cp1253"))
     found = chardet.detect_all(
         evidence,
         ignore_threshold=True,

@@ -64,7 +64,7 @@ class Sum:
     def is_about(self, figure: float) -> bool:
         if not self.figures:
             return False
-        if self.whole and figure.is_integer():
+        if self.whole and figure % 1 == 0:
             return figure == self.total
         return abs(figure - self.total) <= SLACK_PER_ROW * self.figures + 1e-9 * abs(figure)
 

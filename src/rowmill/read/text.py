@@ -19,6 +19,7 @@ from rowmill.read.dialect import dialect_guesses
 from rowmill.read.encoding import Text, as_utf8
 from rowmill.read.faults import explained
 from rowmill.read.grid import blank_records, echo_records, without
+from rowmill.read.labels import label_of
 from rowmill.read.opening import Opening, read_opening, unclosed_quote
 from rowmill.read.options import NO_DELIMITER, InputOptions
 from rowmill.read.quote_tally import QuoteTally
@@ -84,7 +85,8 @@ class TextSource(TableSource):
 
     def _find(self, finder: Finder, opening: Opening, trusting: bool) -> Table:
         """The cheapest way that this file allows."""
-        plain = trusting and has_plain_lines(opening.body)
+        # In a single column, a lone CR that ends a line leaves no extra cell for the scan to catch.
+        plain = trusting and len(opening.header.cells) > 1 and has_plain_lines(opening.body)
         if plain and (table := self._with_tally(finder, opening)):
             return table
         checked = quickly_checked(opening.body) if plain else None
@@ -138,7 +140,7 @@ class TextSource(TableSource):
             return None
         if table.dropped or ends.echoes or not table.data.start < ends.seam < table.data.stop - 1:
             return None
-        if any(record >= table.data.start for record in ends.overlong):
+        if label_of(ends.row(ends.seam)) or any(record >= table.data.start for record in ends.overlong):
             return None
         self.ends = ends
         return table

@@ -181,5 +181,7 @@ class Ends(TextGrid):
         raise Reread
 
     def columns(self, positions: Sequence[int], start: int, stop: int) -> Iterator[pl.DataFrame]:
+        if not start <= self.seam <= stop:
+            raise Reread
         records = self.full.scan(self.width, truncate=True).slice(start, stop + self.between - start)
         return iter(records.select(*map(slot, positions), ORIGIN).collect_batches())
