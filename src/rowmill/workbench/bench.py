@@ -1,0 +1,175 @@
+"""Keeps every open page up to date with the session."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rowmill.advice.suggest import Suggestion, suggest
+from rowmill.errors import RowmillError
+from rowmill.read.source import SAMPLE_ROWS
+from rowmill.recipe.model import MAIN
+from rowmill.workbench.grid import Profiles
+from rowmill.workbench.look import Looker
+from rowmill.workbench.places import UPLOAD_BYTES, UPLOAD_LIMIT
+from rowmill.workbench.running import FORMATS, as_error, command_line
+from rowmill.workbench.screen import Moment, Screen, error_as_data, shown_input
+from rowmill.workbench.session import Session
+from rowmill.workbench.wording import counted
+
+_SECONDS_BEFORE_SUGGESTING = 0.25
+_SECONDS_BETWEEN_PROGRESS = 0.1
+
+_T = TypeVar("_T")
+
+
+class Bench:
+    """Use it from the event loop. Tables are worked out in one other thread, always for the newest state."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.pages: list[Callable[[], None]] = []
+        self.screen: Screen | None = None
+        self.suggestions: list[Suggestion] = []
+        self._parts: dict[str, Any] = {}
+        self._looker, self._profiles = Looker(session.places), Profiles()
+        self._worker = ThreadPoolExecutor(1)
+        self._outdated = asyncio.Event()
+        self._task: asyncio.Task[None] | None = None
+        self._busy = self._progress_due = False
+
+    @property
+    def parts(self) -> dict[str, Any]:
+        offers = [{"title": each.title, "why": each.why} for each in self.suggestions]
+        return self._parts | {"top": self._top(), "run": self._run(), "suggestions": offers}
+
+    def refresh(self) -> None:
+        self._busy = True
+        self._outdated.set()
+        self._task = self._task or asyncio.create_task(self._keep_up())
+        self.show()
+
+    def show(self) -> None:
+        for page in list(self.pages):
+            page()
+
+    async def in_worker(self, work: Callable[..., _T], *arguments: Any) -> _T:
+        return await asyncio.get_running_loop().run_in_executor(self._worker, work, *arguments)
+
+    def start_run(self) -> None:
+        loop = asyncio.get_running_loop()
+
+        def show_progress() -> None:
+            self._progress_due = False
+            self.show()
+
+        def changed() -> None:
+            if not self._progress_due and not loop.is_closed():
+                self._progress_due = True
+                loop.call_soon_threadsafe(loop.call_later, _SECONDS_BETWEEN_PROGRESS, show_progress)
+
+        self.session.start_run(changed)
+
+    async def _keep_up(self) -> None:
+        while True:
+            await self._outdated.wait()
+            self._outdated.clear()
+            try:
+                self.screen = await self.in_worker(Screen, Moment.of(self.session), self._looker, self._profiles)
+                self._parts |= self.screen.parts
+                self._busy = self._outdated.is_set()
+                self.show()
+                await self._suggest(self.screen)
+            except BaseException as failure:
+                if isinstance(failure, asyncio.CancelledError):
+                    raise
+                # A Polars panic is no Exception, and the page must outlive it.
+                self._parts["notice"] = error_as_data(as_error(failure), self.session.places) | {"stale": True}
+                self._busy = False
+                self.show()
+
+    async def _suggest(self, screen: Screen) -> None:
+        """Only once the typing has paused, so that it never holds up the grid."""
+        try:
+            await asyncio.wait_for(self._outdated.wait(), _SECONDS_BEFORE_SUGGESTING)
+        except TimeoutError:
+            found = await self.in_worker(_suggestions, screen)
+            if not self._outdated.is_set():
+                self.suggestions = found
+                self.show()
+
+    def _top(self) -> dict[str, Any]:
+        session, file = self.session, self.session.file
+        return {
+            "recipe": session.recipe_path.name,
+            "named": file.path is not None,
+            "script": file.script.name if file.script and not file.path else None,
+            "folder": str(session.places.folder),
+            "unsaved": session.unsaved,
+            "onDisk": file.exists,
+            "canUndo": bool(session.history.past),
+            "canRedo": bool(session.history.future),
+            "hasInput": bool(session.inputs),
+            "showsText": session.shows_text,
+            "busy": self._busy,
+            "uploadBytes": UPLOAD_BYTES,
+            "uploadLimit": UPLOAD_LIMIT,
+        }
+
+    def _run(self) -> dict[str, Any]:
+        session, places = self.session, self.session.places
+        run = session.run if session.run and (session.run.running or session.ran == session.job) else None
+        summary = run.summary if run else None
+        steps = self.screen.look.steps if self.screen else []
+        rejects = bool(summary and summary.rejected) or any("reject" in step.settings.values() for step in steps)
+        inputs = [shown_input(name, places) for name in session.inputs]
+        state = {
+            "formats": FORMATS,
+            "format": session.format,
+            "command": command_line(_from_here(session.recipe_path), inputs, session.output_name, rejects),
+            "uploaded": any(Path(name).parent == places.uploads for name in session.inputs),
+            "outdated": session.run is not None and run is None,
+            "running": bool(run and run.running),
+            "cancelled": bool(run and run.cancelled),
+            "progress": (run.rows, run.expected) if run else None,
+            "faults": [_run_fault(fault, session) for fault in run.error.faults] if run and run.error else [],
+        }
+        if not (run and summary):
+            return state
+        figures = {"Rows in": summary.rows_in, "Rows out": summary.rows_out, "Lines set aside": summary.set_aside}
+        figures |= {what.capitalize(): count for what in ("rejected", "flagged") if (count := summary.count(what))}
+        remarks = [remark for reading in summary.inputs for remark in reading.remarks]
+        remarks += [
+            f"{step.label.capitalize()}: {counted(count, 'row')} {what}."
+            for step in summary.steps
+            for what, count in step.counts.items()
+            if count
+        ]
+        return state | {
+            "figures": figures,
+            "remarks": list(map(places.shortened, dict.fromkeys([*remarks, *summary.remarks]))),
+            "downloads": [{"name": file.name, "bytes": file.stat().st_size} for file in run.downloads],
+        }
+
+
+def _suggestions(screen: Screen) -> list[Suggestion]:
+    """For the table at the recipe's end, where they are added."""
+    look = screen.look
+    if look.faults or not look.document or not (stage := look.stage(len(look.steps))):
+        return []
+    view = stage.tables[MAIN]
+    recipe = screen.places.recipe_class.from_document(look.document, screen.moment.path)
+    used = {(step.step_name(), name) for step in recipe.steps for _, name in step.texts("column")}
+    found = suggest(view.names, view.cells.head(SAMPLE_ROWS), recipe.input)
+    return [each for each in found if (each.step.step_name(), each.column) not in used]
+
+
+def _run_fault(fault: RowmillError, session: Session) -> dict[str, Any]:
+    return error_as_data(fault, session.places) | {"step": fault.place.get("step")}
+
+
+def _from_here(path: Path) -> str:
+    here = Path(os.getcwd()).resolve()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)

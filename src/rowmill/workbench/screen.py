@@ -1,0 +1,253 @@
+"""The panels of the page as plain data. Everything in it is shown as text."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rowmill.advice.profile import Profile
+from rowmill.declare import Declared
+from rowmill.engine.preview import Stage, View
+from rowmill.engine.summary import StepSummary
+from rowmill.errors import RowmillError
+from rowmill.read.options import InputOptions
+from rowmill.read.source import Reading
+from rowmill.recipe.model import MAIN
+from rowmill.steps import step_class, step_topics
+from rowmill.workbench.forms import fields_of, is_on, values_of
+from rowmill.workbench.grid import Profiles, grid_of
+from rowmill.workbench.look import Fault, Look, Looker, Written
+from rowmill.workbench.places import RECIPE_SUFFIXES, Places
+from rowmill.workbench.session import INPUT, OUTPUT, Session
+from rowmill.workbench.starters import in_formula, literal
+from rowmill.workbench.wording import counted, parameter_label, step_title
+from rowmill.write.options import OutputOptions
+
+_FOR_DATABASES = ("from_table", "query", "table", "if_exists", "key")
+_MOST_READINGS = 20
+_MOST_LINES_ASIDE = 50
+_LONGEST_LINE = 200
+
+
+class Moment(NamedTuple):
+    """The session as it was when a screen was asked for, since screens are made in another thread."""
+
+    text: str
+    path: Path
+    inputs: list[str]
+    selected: int
+    table: str | None
+    form_epoch: int
+    author: str | None
+
+    @classmethod
+    def of(cls, session: Session) -> "Moment":
+        own = (session.text, session.recipe_path, list(session.inputs), session.selected, session.table)
+        return cls(*own, session.form_epoch, session.author)
+
+
+class Screen:
+    def __init__(self, moment: Moment, looker: Looker, profiles: Profiles) -> None:
+        self.moment, self.places = moment, looker.places
+        at_end = moment.selected == OUTPUT
+        self.look: Look = looker.look(moment.text, moment.path, moment.inputs, 10**6 if at_end else moment.selected)
+        self.number = len(self.look.steps) if at_end else min(moment.selected, len(self.look.steps))
+        self.selected = OUTPUT if at_end else self.number
+        self.stage: Stage | None = self.look.stage(self.number)
+        self.table = MAIN
+        self.view: View | None = None
+        self.profiles: list[Profile] = []
+        if self.stage:
+            self.table = moment.table if moment.table in self.stage.tables else MAIN if at_end else self.stage.written
+            self.view = self.stage.tables[self.table]
+            if at_end or self.number > self.look.sound:
+                self.view = self.view._replace(new=frozenset(), changed=frozenset())
+            self.profiles = profiles.of(self.view)
+        self.parts: dict[str, Any] = {"notice": self._notice()}
+        if self.look.document is not None:
+            # While the text is being typed and is no YAML yet, the other panels stay as they were.
+            grid = self.view and grid_of(self.view, self.profiles)
+            self.parts |= {"pipeline": self._pipeline(), "form": self._form(), "caption": self._caption(), "grid": grid}
+
+    def _pipeline(self) -> dict[str, Any]:
+        summary = self.look.preview.summary if self.look.preview and self.look.stages else None
+        done = {step.path[1]: step for step in summary.steps if step.label.count("step ") == 1} if summary else {}
+        done = {at: step for at, step in done.items() if step.path[0] == "steps"}
+        last = self.look.stage(len(self.look.steps))
+        return {
+            "selected": self.selected,
+            "input": {
+                "detail": ", ".join(self.places.shortened(os.path.basename(name) or name) for name in self._names()),
+                "rows": summary and summary.rows_in,
+                "faulty": any(fault.step is None and fault.path[:1] != ("output",) for fault in self.look.faults),
+            },
+            "steps": [self._listed(at + 1, step, done.get(at)) for at, step in enumerate(self.look.steps)],
+            "output": {"rows": last.tables[MAIN].rows if last and not self.look.faults else None},
+        }
+
+    def _names(self) -> list[str]:
+        return [shown_input(name, self.places) for name in self.moment.inputs]
+
+    def _listed(self, number: int, step: Written, done: StepSummary | None) -> dict[str, Any]:
+        faults = [fault for fault in self.look.faults if fault.step == number]
+        unfinished = all(self._is_unfilled(fault) for fault in faults)
+        ran = done if number <= self.look.sound else None
+        return {
+            "title": step_title(step.name),
+            "detail": _detail(step),
+            "off": is_on(step.settings.get("disabled")),
+            "state": None if not faults else "unfinished" if unfinished else "faulty",
+            "table": _text(step.settings.get("write_to") or step.settings.get("subtable")),
+            "rows": ran and ran.rows_out,
+            "counts": [f"{count:,} {what}" for what, count in ran.counts.items() if count] if ran else [],
+            "unmatched": ran.unmatched[:10] if ran else [],
+        }
+
+    def _is_unfilled(self, fault: Fault) -> bool:
+        """A field that is still to be filled in is no mistake."""
+        return fault.error.cause.endswith('" is missing.') or fault.error.cause.startswith("The step needs ")
+
+    def _form(self) -> dict[str, Any]:
+        assert self.look.document
+        before = self.look.stage(self.number if self.selected == OUTPUT else max(self.number - 1, 0))
+        form = {"number": self.selected, "epoch": self.moment.form_epoch, "author": self.moment.author}
+        kind: type[Declared] | None
+        if self.selected in (INPUT, OUTPUT):
+            key, kind = ("input", InputOptions) if self.selected == INPUT else ("output", OutputOptions)
+            found = self.look.document.data.get(key) if isinstance(self.look.document.data, dict) else None
+            settings = found if isinstance(found, dict) else {}
+            faults = [(fault, fault.path[1:]) for fault in self.look.faults if fault.path[:1] == (key,)]
+            form |= self._reading() if self.selected == INPUT else {}
+        else:
+            name, settings = self.look.steps[self.number - 1]
+            kind = step = step_class(name) if name in step_topics() else None
+            faults = [(fault, fault.path[3:]) for fault in self.look.faults if fault.step == self.number]
+            about = step.description().split("\n\n") if step else []
+            form |= {"name": name, "title": step_title(name), "about": [" ".join(text.split()) for text in about]}
+        fields = fields_of(kind) if kind else []
+        if self.selected in (INPUT, OUTPUT):
+            hidden = {"format", *_FOR_DATABASES} if self.selected == OUTPUT else set(_FOR_DATABASES[:2])
+            hidden -= {*settings, *(_FOR_DATABASES[:2] if any("://" in name for name in self.moment.inputs) else ())}
+            fields = [field for field in fields if field["name"] not in hidden]
+        view = before and before.tables.get(_text(settings.get("subtable")), before.tables[MAIN])
+        return form | {
+            "fields": fields,
+            "values": values_of(kind, settings) if kind else {},
+            "faults": [self._beside_field(fault, path, kind, settings) for fault, path in faults],
+            "columns": [(literal(name), in_formula(name)) for name in view.names] if view else [],
+            "tables": list(before.tables) if before else [],
+            "files": self.places.offered(*[RECIPE_SUFFIXES] * (form.get("name") == "include")),
+        }
+
+    def _beside_field(
+        self, fault: Fault, path: tuple[str | int, ...], kind: type[Declared] | None, settings: dict[str, Any]
+    ) -> dict[str, Any]:
+        name = path[0] if path else self._field_naming(fault.error, kind, settings)
+        known = kind is not None and name in kind.params
+        return error_as_data(fault.error, self.places) | {
+            "field": name if known else None,
+            "stray": name if name in settings and not known else None,
+            "unfilled": self._is_unfilled(fault) and len(path) < 2,
+        }
+
+    def _field_naming(self, error: RowmillError, kind: type[Declared] | None, settings: dict[str, Any]) -> str | None:
+        """A fault that is found while a step is planned has no path, but it quotes the column or file."""
+        for name, value in settings.items():
+            items = list(value) if isinstance(value, list | dict) else [value]
+            if kind and name in kind.params and any(item and f'"{item}"' in error.cause for item in items):
+                return name
+        return None
+
+    def _reading(self) -> dict[str, Any]:
+        readings = self.look.preview.summary.inputs if self.look.preview else []
+        guesses: dict[str, list[str]] = {}
+        for guess in (guess for reading in readings for guess in reading.guesses):
+            guesses.setdefault(guess.setting, []).append(guess.value)
+        return {
+            "inputs": self._names(),
+            "readings": [self._set_aside(reading) for reading in readings[:_MOST_READINGS]],
+            "moreReadings": max(len(readings) - _MOST_READINGS, 0),
+            "guesses": {setting: ", ".join(dict.fromkeys(values)) for setting, values in guesses.items()},
+        }
+
+    def _set_aside(self, reading: Reading) -> dict[str, Any]:
+        listed = reading.aside[:_MOST_LINES_ASIDE]
+        return {
+            "file": self.places.shortened(reading.file),
+            "aside": [line._asdict() | {"text": line.text[:_LONGEST_LINE]} for line in listed],
+            "more": max(sum(reading.aside_counts.values()) - sum(line.lines for line in listed), 0),
+            "remarks": reading.remarks,
+        }
+
+    def _caption(self) -> dict[str, Any] | None:
+        if not (self.stage and self.view and self.look.preview):
+            return None
+        shown = min(self.number, self.look.sound)
+        title = f"After step {shown}" if shown else "Input"
+        summary = self.look.preview.summary
+        return {
+            "title": "Output" if self.selected == OUTPUT and shown == self.number else title,
+            "size": f"{counted(self.view.rows, 'row')}, {counted(len(self.view.names), 'column')}",
+            "sample": summary.rows_in if self.look.preview.is_sample else None,
+            "aside": summary.set_aside,
+            "tables": list(self.stage.tables),
+            "table": self.table,
+            "marks": {"new": len(self.view.new), "changed": len(self.view.changed)},
+        }
+
+    def _notice(self) -> dict[str, Any] | None:
+        """What stands between the user and the table that was asked for."""
+        faults = [fault for fault in self.look.faults if (fault.step or 0) <= self.number]
+        if not faults:
+            return None
+        fault = min(faults, key=lambda fault: fault.step or 0)
+        section = {("input",): INPUT, ("output",): OUTPUT}.get(fault.path[:1])  # type: ignore[arg-type]
+        unfilled = [each for each in faults if each.step == fault.step and self._is_unfilled(each)]
+        wanted = [parameter_label(str(each.path[3])).lower() for each in unfilled if len(each.path) == 4]
+        return error_as_data(fault.error, self.places) | {
+            "step": fault.step or section,
+            "unfinished": len(unfilled) == sum(each.step == fault.step for each in faults),
+            "wanted": wanted,
+            "stale": self.look.document is None,
+            "line": fault.error.place.get("recipe_line") if fault.step is None and section is None else None,
+        }
+
+    def marked_lines(self) -> dict[int, str]:
+        """For the recipe's text: the line of the selected step, and those with faults."""
+        document, marks = self.look.document, {}
+        if document and self.selected > 0 and (line := document.line_of(("steps", self.selected - 1))):
+            marks[line] = "selected-line"
+        for fault in self.look.faults:
+            own = fault.error.place.get("recipe") in (None, str(self.moment.path))
+            if own and (line := fault.error.place.get("recipe_line")) and not self._is_unfilled(fault):
+                marks[line] = "faulty-line"
+        return marks
+
+
+def error_as_data(error: RowmillError, places: Places) -> dict[str, Any]:
+    where = [text for label, text in error.details() if label in ("input", "cell")]
+    texts = {"cause": error.cause, "fix": error.fix, "excerpt": error.excerpt, "where": ", ".join(where)}
+    return {key: places.shortened(text) for key, text in texts.items()}
+
+
+def shown_input(name: str, places: Places) -> str:
+    """As the command line would name it: an upload by its own name, a database without its password."""
+    from rowmill.read.database import database_input, is_database
+
+    if is_database(name):
+        return database_input(name).name
+    return os.path.basename(name) if Path(name).parent == places.uploads else name
+
+
+def _detail(step: Written) -> str:
+    """The note, or else the columns and formulas that tell this step from others of its kind."""
+    if note := _text(step.settings.get("note")):
+        return note
+    params = step_class(step.name).params if step.name in step_topics() else {}
+    given = [step.settings[name] for name in params if step.settings.get(name) is not None]
+    first = given[0] if given else ""
+    text = ", ".join(map(_text, first)) if isinstance(first, list | dict) else _text(first)
+    return f"not {text}" if is_on(step.settings.get("complement")) else text
+
+
+def _text(value: Any) -> str:
+    return value[:_LONGEST_LINE] if isinstance(value, str) else ""

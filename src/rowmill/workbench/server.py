@@ -1,0 +1,110 @@
+"""Starting and stopping the workbench."""
+
+import os
+import secrets
+import socket
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import uvicorn
+from fastapi import FastAPI
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.staticfiles import StaticFiles
+
+from rowmill.errors import RecipeError, quoted
+from rowmill.read import find_inputs
+from rowmill.workbench.bench import Bench
+from rowmill.workbench.forms import reference
+from rowmill.workbench.guard import HOST, Guard
+from rowmill.workbench.places import Places
+from rowmill.workbench.session import Session
+from rowmill.workbench.transfers import download, upload
+
+_STATIC = Path(__file__).parent / "static"
+
+
+def serve(inputs: Sequence[str], recipe: Path | None, port: int, announce: Callable[[str], None]) -> str | None:
+    """Serve until interrupted. Gives the recipe's text if it has unsaved changes."""
+    with TemporaryDirectory(prefix="rowmill-") as temporary, _listener(port) as listener:
+        session = open_session(inputs, recipe, Path(temporary))
+        # NiceGUI reads a storage folder when it is imported; the workbench keeps nothing there.
+        os.environ["NICEGUI_STORAGE_PATH"] = os.path.join(temporary, "storage")
+        port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
+        app = Guard(_application(Bench(session)), port, token)
+        config = uvicorn.Config(
+            app, log_level="error", proxy_headers=False, ws_per_message_deflate=False, timeout_graceful_shutdown=2
+        )
+        with suppress(KeyboardInterrupt):
+            announce(f"http://{HOST}:{port}/?token={token}")
+            uvicorn.Server(config).run([listener])
+        if session.run:
+            session.run.discard()
+        return session.text if session.unsaved else None
+
+
+def open_session(inputs: Sequence[str], recipe: Path | None, temporary: Path) -> Session:
+    """The working folder is the recipe's, or else the present one."""
+    if any(name == "-" or Path(name).is_fifo() for name in inputs):
+        raise RecipeError("The workbench reads its input many times, so it cannot be piped in.", "Name a file.")
+    folder = recipe.absolute().parent if recipe else Path.cwd()
+    if not folder.is_dir():
+        raise RecipeError(f"There is no folder {quoted(folder)} for the recipe.", "Check its name.")
+    path = recipe and folder.resolve() / recipe.name
+    found = find_inputs(inputs, temporary, [path] if path else [])
+    return Session(Places(folder, [input.location for input in found], temporary), inputs, path)
+
+
+def _listener(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as failure:
+        cause = f"The workbench cannot listen on port {port}: {os.strerror(failure.errno or 0)}."
+        raise RecipeError(cause, "Leave out --port, and a free one is used.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _application(bench: Bench) -> FastAPI:
+    from nicegui import ui
+
+    from rowmill.workbench.page import Workbench
+
+    app = FastAPI(openapi_url=None)
+    app.mount("/static", StaticFiles(directory=_STATIC))
+
+    @app.put("/upload")
+    async def receive(request: Request) -> Response:
+        return await upload(bench, request)
+
+    @app.get("/download")
+    async def send(request: Request) -> Response:
+        return download(bench, request)
+
+    @app.get("/reference")
+    def describe() -> Response:
+        return JSONResponse(reference())
+
+    @ui.page("/")
+    def page() -> None:
+        styles = [f'<link rel="stylesheet" href="/static/{file.name}">' for file in sorted(_STATIC.glob("*.css"))]
+        scripts = [file.name for file in _STATIC.glob("*.js") if file.name != "root.js"]
+        ui.add_head_html("".join([*styles, *(f'<link rel="modulepreload" href="/static/{name}">' for name in scripts)]))
+        Workbench(bench)
+
+    ui.run_with(
+        app,
+        title="rowmill",
+        favicon=_STATIC / "logo.svg",
+        dark=None,
+        language="en-US",
+        tailwind=False,
+        binding_refresh_interval=None,
+        reconnect_timeout=15,
+        message_history_length=50,
+        gzip_middleware_factory=None,
+        show_welcome_message=False,
+    )
+    return app

@@ -1,0 +1,93 @@
+// The left panel: the input, the steps and the output, each with its rows; and under them the suggestions.
+import { Icon, IconButton } from "/static/parts.js";
+import { INPUT, OUTPUT, act, counted, figure, store } from "/static/store.js";
+
+export const Pipeline = {
+  components: { Icon, IconButton },
+  setup: () => ({ store, act, counted, figure, INPUT, OUTPUT }),
+  data: () => ({ dragged: null, over: null }),
+  template: `
+    <nav class="pipeline" aria-label="Recipe">
+      <header><h2>Steps</h2><span>Rows</span></header>
+      <div v-if="store.pipeline" class="stations" role="listbox" aria-label="Steps" tabindex="0" @keydown="key"
+           :aria-activedescendant="'station' + selected">
+        <div v-bind="station(INPUT)" :class="{ faulty: store.pipeline.input.faulty }">
+          <span class="badge"><Icon name="description" /></span>
+          <span class="words"><b>Input</b><small>{{ store.pipeline.input.detail || "No file yet" }}</small></span>
+          <span class="rows">{{ rows(store.pipeline.input.rows) }}</span>
+        </div>
+        <div v-for="(step, at) in steps" v-bind="station(at + 1)" draggable="true"
+             :class="[step.state, { off: step.off }, dropSide(at + 1)]"
+             @dragstart="lift($event, at + 1)" @dragover="hover($event, at + 1)" @drop="land(at + 1)"
+             @dragend="dragged = over = null">
+          <span class="badge">{{ at + 1 }}</span>
+          <span class="words">
+            <b>{{ step.title }}</b>
+            <small :title="step.detail"><em v-if="step.table">{{ step.table }}</em>{{ step.detail }}</small>
+            <small v-if="step.counts.length" class="counts">{{ step.counts.join(", ") }}</small>
+          </span>
+          <span v-if="step.state === 'faulty'" class="rows" title="This step has a fault"><Icon name="error" /></span>
+          <span v-else class="rows">{{ step.off ? "off" : step.state ? "to fill in" : rows(step.rows) }}</span>
+        </div>
+        <div v-bind="station(OUTPUT)">
+          <span class="badge"><Icon name="download" /></span>
+          <span class="words"><b>Output</b><small>Run and download</small></span>
+          <span class="rows">{{ rows(store.pipeline.output.rows) }}</span>
+        </div>
+      </div>
+      <button class="add" title="Add a step after the selected one (Ctrl+K)" @click="store.dialog = { name: 'add' }">
+        <Icon name="add" />Add step
+      </button>
+      <section v-if="store.suggestions.length" class="suggestions" aria-label="Suggestions">
+        <h2>Suggestions</h2>
+        <button v-for="each in store.suggestions" :key="each.title" :title="each.why"
+                @click="act('take_suggestion', each.title)">
+          <span><b>{{ each.title }}</b><small>{{ each.why }}</small></span><Icon name="add" />
+        </button>
+      </section>
+    </nav>`,
+  computed: {
+    steps: () => store.pipeline?.steps ?? [],
+    selected: () => store.pipeline?.selected,
+  },
+  watch: {
+    selected: {
+      flush: "post",
+      handler() {
+        this.$el.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest" });
+      },
+    },
+  },
+  methods: {
+    rows: (count) => (count == null ? "" : figure(count)),
+    station(number) {
+      const attributes = { id: `station${number}`, role: "option", "aria-selected": number === this.selected };
+      return { ...attributes, onClick: () => act("select", number) };
+    },
+    key(event) {
+      const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+      if (by) act(event.altKey ? "move_selected" : "select_next", by);
+      else if (event.key === "Enter" && !event.ctrlKey) document.querySelector(".inspector .body :is(input, button)")?.focus();
+      else if (this.selected > 0 && ["Delete", "Backspace"].includes(event.key)) act("delete_step", this.selected);
+      else if (this.selected > 0 && event.key === " ") act("switch_step", this.selected);
+      else return;
+      event.preventDefault();
+    },
+    lift(event, number) {
+      event.dataTransfer.setData("application/x-rowmill-step", number);
+      this.dragged = number;
+    },
+    hover(event, number) {
+      if (this.dragged === null) return;
+      event.preventDefault();
+      this.over = number;
+    },
+    land(number) {
+      if (this.dragged !== null) act("move_step", this.dragged, number);
+    },
+    dropSide(number) {
+      if (number !== this.over || number === this.dragged) return null;
+      return number < this.dragged ? "lands-above" : "lands-below";
+    },
+  },
+};

@@ -1,0 +1,89 @@
+"""Names from the declarations, as people who have never seen a recipe would say them."""
+
+import re
+
+from rowmill.steps import step_class, step_topics
+
+TOPICS = {"text": "Text", "rows": "Rows", "columns": "Columns", "values": "Values", "tables": "Tables"}
+
+# A step or parameter that is not listed here is shown under its own name.
+_STEPS = {
+    "splitfield": "Split column",
+    "addfield": "Add column",
+    "select": "Filter rows",
+    "cut": "Keep columns",
+    "cutout": "Remove columns",
+    "convert": "Change column",
+    "distinct": "Remove duplicates",
+    "head": "First rows",
+    "skip": "Skip rows",
+    "merge": "Merge columns",
+    "text": "Tidy text",
+    "map": "Map values",
+    "include": "Include recipe",
+}
+_ALSO_CALLED = {
+    "splitfield": "text to columns delimiter",
+    "segment": "extract part",
+    "capture": "extract regex",
+    "unnest": "explode split into rows",
+    "select": "where drop",
+    "cutout": "delete drop",
+    "distinct": "dedupe unique",
+    "addfield": "calculate custom",
+    "aggregate": "group by sum total roll up",
+    "join": "vlookup lookup merge",
+    "map": "lookup classify",
+    "melt": "unpivot",
+    "merge": "concatenate combine",
+    "append": "union stack",
+    "check": "validate",
+}
+_PARAMETERS = {
+    "field": "Column",
+    "fieldname": "Column",
+    "fields": "Columns",
+    "newfields": "New columns",
+    "into": "Result column",
+    "include_original": "Keep the original",
+    "maxsplit": "Most cuts",
+    "count": "Count column",
+    "n": "Rows",
+    "nrows": "Rows",
+    "where": "Condition",
+    "when": "Only where",
+    "complement": "Drop these rows instead",
+    "yield_match": "Keep the marker",
+    "fillright": "Fill to the right",
+    "joinchar": "Between parts",
+    "maxage": "Oldest rate",
+    "variablefield": "Name column",
+    "valuefield": "Value column",
+    "dayfirst": "Day first",
+    "decimal": "Decimal mark",
+    "header": "Header line",
+    "by": "Group by",
+    "errors": "Unreadable cells",
+    "missing": "If missing",
+    "filename": "File name column",
+    "modified": "File time column",
+    "preamble": "Columns from titles",
+}
+
+
+def step_title(name: str) -> str:
+    if name not in step_topics():
+        return name
+    return _STEPS.get(name) or re.sub(r"(?<=.)([A-Z])", r" \1", step_class(name).__name__).capitalize()
+
+
+def search_words(name: str) -> str:
+    return f"{name} {_ALSO_CALLED.get(name, '')}"
+
+
+def parameter_label(name: str) -> str:
+    return _PARAMETERS.get(name) or name.replace("_", " ").capitalize()
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

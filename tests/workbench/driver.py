@@ -1,0 +1,107 @@
+"""Starts `rowmill ui`, and works its page as a person does: with the mouse and the keyboard."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+ROWMILL = [sys.executable, "-m", "rowmill"]
+
+
+class Server:
+    def __init__(self, folder, *arguments):
+        self.folder = folder
+        self.process = subprocess.Popen(
+            [*ROWMILL, "ui", "--no-browser", *map(str, arguments)],
+            cwd=folder,
+            env=os.environ | {"ROWMILL_DEBUG": "1"},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        link = re.search(r"http://\S+", self.process.stdout.readline())
+        assert link, self.process.communicate()[1]
+        self.link = link[0]
+        self.port, self.token = urlsplit(self.link).port, self.link.partition("token=")[2]
+        self.said = None
+
+    def stop(self):
+        """Gives what it wrote to standard error."""
+        if self.said is None:
+            self.process.send_signal(signal.SIGTERM)
+            self.said = self.process.communicate(timeout=30)[1]
+        return self.said
+
+
+class Workbench:
+    def __init__(self, browser, server, **options):
+        self.server, self.folder = server, server.folder
+        self.context = browser.new_context(**{"viewport": {"width": 1280, "height": 720}} | options)
+        self.page = page = self.context.new_page()
+        page.set_default_timeout(20_000)
+        self.requests, self.errors = [], []
+        self.context.on("request", lambda request: self.requests.append(request.url))
+        page.on("websocket", lambda socket: self.requests.append(socket.url))
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
+        page.goto(server.link)
+        self.steps = page.get_by_role("listbox", name="Steps", exact=True).get_by_role("option")
+        self.settings = page.get_by_role("complementary", name="Settings")
+        self.caption = page.locator(".table-panel > header")
+        self.notice = page.locator(".notice")
+        self.text = page.locator(".cm-content")
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def header(self, name):
+        return self.page.get_by_role("columnheader", name=name, exact=True)
+
+    def field(self, name):
+        return self.settings.locator(f"[data-field={name}]")
+
+    def cell(self, text):
+        return self.page.get_by_role("gridcell", name=text, exact=True).first
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def type(self, text):
+        self.page.keyboard.type(text)
+
+    def retype(self, box, text):
+        box.click()
+        self.press("Control+a")
+        self.type(text)
+
+    def drop(self, *paths):
+        with self.page.expect_file_chooser() as choosing:
+            self.page.get_by_role("button", name=re.compile("Choose files|Add files")).click()
+        choosing.value.set_files(paths)
+
+    def from_menu(self, column, item):
+        self.header(column).locator("button").first.click()
+        self.page.get_by_role("menuitem", name=item).click()
+
+    def add_step(self, name):
+        self.button("Add step").click()
+        self.type(name)
+        expect(self.page.get_by_role("dialog").get_by_role("option").first).to_be_visible()
+        self.press("Enter")
+
+    def download(self, name):
+        with self.page.expect_download() as downloading:
+            self.page.get_by_role("link", name=f"Download {name}").click()
+        assert downloading.value.suggested_filename == name
+        return downloading.value.path().read_bytes()
+
+    def settle(self):
+        expect(self.page.locator(".workbench")).to_have_attribute("aria-busy", "false")
