@@ -27,6 +27,15 @@ def fill_text(text: str, params: Mapping[str, str | None]) -> str:
     return PLACEHOLDER.sub(lambda found: found[0][1:] if found[1] else parameter_value(found[2], params), text)
 
 
+def escaped(data: Any) -> Any:
+    """Plain data that `fill` gives back as it is, for text that comes from a file and not from a recipe's author."""
+    if isinstance(data, dict):
+        return {escaped(key): escaped(item) for key, item in data.items()}
+    if isinstance(data, list):
+        return list(map(escaped, data))
+    return PLACEHOLDER.sub(r"$\g<0>", data) if isinstance(data, str) else data
+
+
 def fill(shape: Shape | None, data: Any, params: Mapping[str, str | None]) -> Any:
     """Formulas keep their placeholders: the compiler makes them literals, so that a value can never be code."""
     if isinstance(data, str):
@@ -40,7 +49,7 @@ def fill(shape: Shape | None, data: Any, params: Mapping[str, str | None]) -> An
         return data
     items = {}
     for key, item in data.items() if isinstance(data, Mapping) else enumerate(data):
-        declared = shape.model.params.get(key) if shape and shape.model else None
+        declared = shape.model.params.get(str(key)) if shape and shape.model else None
         with blaming(key):
             items[fill(None, key, params)] = fill(declared.shape if declared else shape and shape.item, item, params)
     return items if isinstance(data, Mapping) else list(items.values())

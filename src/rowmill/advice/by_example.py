@@ -9,6 +9,7 @@ import polars as pl
 from rowmill.engine.api import Recipe
 from rowmill.errors import RowmillError
 from rowmill.names import require_column
+from rowmill.parameters import escaped
 from rowmill.steps.step import Step
 from rowmill.steps.text.capture import Capture
 from rowmill.steps.text.segment import Segment
@@ -34,7 +35,11 @@ def step_from_examples(
         pairs = [(column[row] or "", value.strip()) for row, value in wanted.items()]
         if all(len(cell) <= LONGEST_CELL and _squeezed(value) in _squeezed(cell) for cell, value in pairs):
             sources[name] = sorted(pairs, key=lambda pair: not pair[1])
-    return next((step for step, pairs in _candidates(sources, into) if _gives(step, pairs)), None)
+    for step, pairs in _candidates(sources, into):
+        written = step.from_data(escaped(step.to_data()))
+        if _gives(written, step.field, pairs):
+            return written
+    return None
 
 
 def _candidates(sources: dict[str, _Pairs], into: str) -> Iterator[tuple[Segment | Capture, _Pairs]]:
@@ -50,8 +55,8 @@ def _candidates(sources: dict[str, _Pairs], into: str) -> Iterator[tuple[Segment
                 yield Capture(field=name, pattern=pattern, newfields=[into]), pairs
 
 
-def _gives(step: Segment | Capture, pairs: _Pairs) -> bool:
-    frame = pl.DataFrame([pl.Series(step.field, [cell or None for cell, _ in pairs], pl.String)])
+def _gives(step: Step, column: str, pairs: _Pairs) -> bool:
+    frame = pl.DataFrame([pl.Series(column, [cell or None for cell, _ in pairs], pl.String)])
     try:
         made = Recipe([step]).apply(frame).to_series(-1)
     except RowmillError:

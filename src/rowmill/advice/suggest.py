@@ -13,6 +13,7 @@ from rowmill.advice.profile import settled
 from rowmill.advice.structure import Parts, list_delimiter, steady_parts
 from rowmill.errors import listed, quoted
 from rowmill.names import fold
+from rowmill.parameters import escaped
 from rowmill.read.options import InputOptions
 from rowmill.steps.rows.unnest import Unnest
 from rowmill.steps.step import Step
@@ -55,7 +56,8 @@ def suggest(names: list[str], cells: pl.DataFrame, options: InputOptions = _NO_S
             found += _unnest(column.name, studied, delimiter, columns)
         elif parts := steady_parts(column.name, studied):
             found.append(_split(column.name, parts, taken))
-    return [*found, *_convert_numbers(columns), *_convert_dates(columns)]
+    found += [*_convert_numbers(columns), *_convert_dates(columns)]
+    return [each._replace(step=each.step.from_data(escaped(each.step.to_data()))) for each in found]
 
 
 def obstacles(names: list[str], cells: pl.DataFrame, options: InputOptions = _NO_SETTINGS) -> Iterator[str]:

@@ -26,7 +26,7 @@ def filter_command(name: str) -> click.Command:
 
         given = {param.name: flags[param.attribute] for param in declared}
         step = kind.from_data(
-            {name: _read(kind.params[name], value) for name, value in given.items() if value not in (None, ())}
+            {name: read_flag(kind.params[name], value) for name, value in given.items() if value not in (None, ())}
         )
         if not inputs and sys.stdin.isatty():
             raise RecipeError("There is no input.", "Name a file, or pipe one in.")
@@ -40,7 +40,7 @@ def filter_command(name: str) -> click.Command:
         help=kind.description(),
         callback=run,
         params=[
-            *map(_option, declared),
+            *map(option_for, declared),
             click.Option(["-o", "--output"], help="The file to write. Without it, CSV goes to standard output."),
             click.Option(["--rejects"], metavar="FILE", help="Where rejected rows go."),
             click.Option(["-q", "--quiet"], is_flag=True, help="Show no progress and no summary."),
@@ -49,7 +49,7 @@ def filter_command(name: str) -> click.Command:
     )
 
 
-def _option(param: Param) -> click.Option:
+def option_for(param: Param) -> click.Option:
     flag, shape = param.name.replace("_", "-"), param.shape
     default = f" [default: {param.default!r}]" if param.default and not param.required else ""
     help = param.help + (" [required]" if param.required else default.replace("True", "on"))
@@ -62,7 +62,7 @@ def _option(param: Param) -> click.Option:
     return click.Option([*spellings, param.attribute], multiple=shape.item is not None, metavar=metavar, help=help)
 
 
-def _read(param: Param, given: Any) -> Any:
+def read_flag(param: Param, given: Any) -> Any:
     """A list is a repeated flag, or one value with commas; `\\,` is a comma in a name. Parts may be written as YAML."""
     item = param.shape.item
     if item is None:

@@ -79,13 +79,15 @@ def write_yaml(data: dict[str, Any]) -> str:
     from ruamel.yaml import YAML
     from ruamel.yaml.comments import CommentedMap, CommentedSeq
     from ruamel.yaml.nodes import ScalarNode
-    from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+    from ruamel.yaml.scalarstring import DoubleQuotedScalarString, SingleQuotedScalarString
 
     def styled(value: Any, *, block: bool, steps: bool = False) -> Any:
         if isinstance(value, NullWord):
             return ScalarNode("tag:yaml.org,2002:null", str(value))
         if isinstance(value, str):
             plain = re.fullmatch(r"-?\w(?:[\w ./-]*\w)?", value) and value not in _NULL_WORDS
+            if re.search(r'["\\]', value) and "'" not in value and value.isprintable():
+                return SingleQuotedScalarString(value)  # spares patterns and quotations their backslashes
             return str(value) if plain else DoubleQuotedScalarString(value)
         node: Any
         if isinstance(value, dict):
