@@ -42,6 +42,7 @@ class NamingConvention(RowStep):
         spellings=(Shape("list", item=Shape("text")),),
     )
     action: Literal["error", "reject", "flag"] = param("What to do with a name that is wrong.", default="error")
+    ignore_case: bool = param("Accept allowed values in any letter case, and write them as listed.", default=False)
 
     examples = (
         Example(
@@ -57,6 +58,12 @@ class NamingConvention(RowStep):
             Spring,Spring,,"Market ""Spring"" is not one of ""NL"", ""UK""; Theme is missing"
             """,
         ),
+        Example(
+            "{field: Campaign, separator: _, parts: [{name: Market, allowed: [NL, UK]}, {name: Theme}],"
+            " ignore_case: true}",
+            "Campaign\nnl_spring",
+            "Campaign,Market,Theme\nnl_spring,NL,spring",
+        ),
     )
 
     def apply(self, table: Table) -> None:
@@ -64,7 +71,10 @@ class NamingConvention(RowStep):
         pieces = table.let(tidy_separators(source.text, self.separator).str.splitn(separator, len(self.parts)))
         faults: list[tuple[pl.Expr, pl.Expr]] = []
         for at, part in enumerate(self.parts):
-            piece = table.hold(source.cut(blank_to_null(pieces.struct[at].str.strip_chars())).but(blanks=False))
+            text = blank_to_null(pieces.struct[at].str.strip_chars())
+            if self.ignore_case and part.allowed:
+                text = _as_listed(table.let(text), part.allowed)
+            piece = table.hold(source.cut(text).but(blanks=False))
             table.add(part.name, piece, source=[source.label])
             faults += _faults(table, part, piece)
         extra = pieces.struct[len(self.parts) - 1].str.contains(separator, literal=True)
@@ -75,6 +85,12 @@ class NamingConvention(RowStep):
         reason = pl.concat_str(reasons, separator="; ", ignore_nulls=True)
         blamed = source if self.action == "error" else EMPTY
         problem(table, pl.any_horizontal(tests), reason, fix, action=self.action, value=blamed)
+
+
+def _as_listed(text: pl.Expr, allowed: list[str]) -> pl.Expr:
+    spellings = {value.lower(): value for value in reversed(allowed)}
+    respelt = text.str.to_lowercase().replace_strict(spellings, default=None, return_dtype=pl.String)
+    return pl.when(text.is_in(allowed) | respelt.is_null()).then(text).otherwise(respelt)
 
 
 def _faults(table: Table, part: Part, piece: Value) -> list[tuple[pl.Expr, pl.Expr]]:

@@ -1,0 +1,20 @@
+# The ten costliest keywords of each campaign in the latest week, against the week before.
+
+params:
+  top: 10
+
+steps:
+  - aggregate: {key: [Week, Campaign, Keyword], sum: [Cost, Clicks, Conversions], note: All devices together.}
+  - addfield:
+      field: Week before
+      formula: previous(Cost) if days(previous(Week), Week) == 7 else 0
+      by: [Campaign, Keyword]
+      order: Week
+      note: A keyword without a row in the week before cost nothing then.
+  - select: {where: Week == max(Week)}
+  - addfield: {field: Change, formula: "round(Cost / {Week before} - 1, 3)"}
+  - addfield: {field: Share, formula: "round(Cost / sum(Cost), 3)", by: Campaign, note: Of the campaign's whole cost.}
+  - addfield: {field: Rank, formula: rownumber(), by: Campaign, order: [-Cost, Keyword]}
+  - select: {where: "Rank <= ${top}"}
+  - sort: {key: [Campaign, Rank]}
+  - cut: {fields: [Week, Campaign, Rank, Keyword, Cost, Share, Week before, Change, Clicks, Conversions]}
