@@ -59,8 +59,7 @@ def _owner_pairs(dataset: Dataset) -> Path:
 
 
 def _map_by_file(table: Table, file: str) -> Table:
-    pairs = pl.read_csv(file, infer_schema=False)
-    return table.with_columns(Owner=col("Campaign").replace(pairs["Campaign"], pairs["Owner"]))
+    return by_hand.add_owners(table, file).with_columns(col("Owner").fill_null(col("Campaign")))
 
 
 def _check_names(table: Table) -> Table:

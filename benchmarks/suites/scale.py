@@ -13,6 +13,7 @@ from benchmarks.results import Case
 from benchmarks.suites.peers import race_tools
 
 SIZES = (3_000_000, 30_000_000)
+# Polars needs about 400 MB just to stream, so the cap can be met only on inputs of several gigabytes.
 CAP_SHARE_OF_INPUT = 0.5
 _GROWING = ("split", "rollup")
 _CAPPED = {
@@ -38,7 +39,9 @@ def _under_a_cap(name: str, dataset: Dataset, options: Options) -> Case:
     job, output = _CAPPED[name], options.scratch / "result.csv"
     input_mb = warm(job.source(dataset)).stat().st_size / 1e6
     cap_mb = int(input_mb * CAP_SHARE_OF_INPUT)
-    small_machine = {"POLARS_OVERRIDE_TOTAL_MEMORY_MB": str(cap_mb)}
+    # A run that is killed cannot remove what it spilled, so that goes where the benchmark will.
+    spill = str(options.scratch)
+    small_machine = {"POLARS_OVERRIDE_TOTAL_MEMORY_MB": str(cap_mb), "POLARS_OOC_SPILL_DIR": spill, "TMPDIR": spill}
     result = partial(job.fingerprint, output)
     entrants = {
         "polars": Entrant(process(*PEERS["polars"].command(job, dataset, output)), result),

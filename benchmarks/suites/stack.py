@@ -1,9 +1,11 @@
 """Loading PostgreSQL against pandas' `to_sql`, and a folder of 200 files on one and on two Dask workers."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
+from unittest.mock import patch
 
 import polars as pl
 
@@ -67,14 +69,16 @@ def _load(url: str, dataset: Dataset, options: Options) -> Case:
 def _workers(count: int) -> Iterator[Any]:
     from distributed import Client, LocalCluster
 
-    cluster = LocalCluster(
-        n_workers=count,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-        env={"POLARS_MAX_THREADS": "1"},
-    )
+    # Polars reads this on import, which may come before Dask sets a worker's own variables. Dask also sets some in
+    # this process, which would slow the peers that run later.
+    with patch.dict(os.environ, POLARS_MAX_THREADS="1"):
+        cluster = LocalCluster(
+            n_workers=count,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+        )
     with cluster, Client(cluster, set_as_default=False) as client:
         if list(client.run(pl.thread_pool_size).values()) != [1] * count:
             raise RuntimeError("Polars has more than one thread in a worker, so the comparison would mean nothing.")
