@@ -216,6 +216,14 @@ def test_a_large_report_is_scanned_once(name):
     assert found.reading.remarks == ['The rows add up to the report\'s total in "n".']
 
 
+@pytest.mark.parametrize("end", ["", "\n", "\n\n", "\nTotal: Account,\n", '\n"a, b",'])
+def test_stray_quotes_are_found_however_the_file_ends(end):
+    rows = '"a, b",1\n' * 100
+    with as_if_large():
+        found = read(f'k,n\n{rows}"a" and "b",2\n{rows}z,3{end}')
+    assert found.rows[100] == ['"a" and "b"', "2"]
+
+
 def test_an_unnamed_column_that_is_filled_once_is_kept():
     with as_if_large():
         found = read("k,,n\n" + "a,,1\n" * 100 + "b,x,2\n" + "a,,1\n" * 100)

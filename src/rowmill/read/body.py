@@ -45,13 +45,6 @@ class Body(NamedTuple):
         )
         return records.select(*map(slot, range(width)), ORIGIN)
 
-    def count(self, sign: str) -> int:
-        """How often a character occurs in the whole content. Polars counts line ends fast, whatever they are."""
-        settings = self._settings(1, truncate=True)
-        settings.update(quote_char=None, eol_char=sign)
-        pieces = pl.scan_csv(self.content.held, glob=False, **settings).select(pl.len()).collect().item()
-        return int(pieces) - (self.content.read(self.content.size - 1, 1) != sign.encode())
-
     @property
     def lines_above(self) -> int:
         return sum(block.count(b"\n") for block in self.content.blocks(0, self.start))

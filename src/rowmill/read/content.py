@@ -33,11 +33,11 @@ class Content:
             file.seek(start)
             return file.read(size)
 
-    def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
+    def blocks(self, start: int = 0, stop: int | None = None, *, size: int | None = None) -> Iterator[bytes]:
         left = (self.size if stop is None else stop) - start
         with self.open() as file:
             file.seek(start)
-            while left > 0 and (block := file.read(min(BLOCK_BYTES, left))):
+            while left > 0 and (block := file.read(min(size or BLOCK_BYTES, left))):
                 left -= len(block)
                 yield block
 

@@ -10,6 +10,7 @@ from threading import Lock
 import polars as pl
 
 from rowmill.read.body import is_regular
+from rowmill.read.counting import count_sign
 from rowmill.read.source import Reread
 from rowmill.read.text_grid import Ends
 from rowmill.values.cells import ORIGIN
@@ -17,14 +18,14 @@ from rowmill.values.cells import ORIGIN
 
 class QuoteTally:
     def __init__(self, ends: Ends, columns: list[str]) -> None:
-        body = self.body = ends.full
-        self.columns = columns
-        quote = body.dialect.quote.encode()
-        outside = body.content.read(0, body.start).count(quote) + ends.text.count(quote)
-        self.unexplained = body.count(body.dialect.quote) - outside
-        self.next, self.stop = ends.seam, ends.seam + ends.between
+        self.body, self.columns = ends.full, columns
+        quote = self.body.dialect.quote
+        self.unexplained = count_sign(self.body, quote) - ends.text[: ends.head_size].count(quote.encode())
+        self.last_row = next(ends.frames(ends.height - 1, ends.height)).row(0)[:-1]
+        self.next = ends.seam
         self.settled = False
-        self._batches: dict[int, tuple[int, int]] = {}  # by first record: where it stops, and its quoted cells
+        # By first record: where the batch stops, its quoted cells, and whether it ends as the file does.
+        self._batches: dict[int, tuple[int, int, bool]] = {}
         self._lock = Lock()
 
     @staticmethod
@@ -41,18 +42,16 @@ class QuoteTally:
         if self.settled or frame.is_empty():
             return
         first = frame[ORIGIN][0]
-        start, stop = max(first, self.next), min(first + frame.height, self.stop)
+        start, stop = max(first, self.next), first + frame.height
         if start >= stop:
             return
-        delimiter = self.body.dialect.delimiter
-        cells = (frame[name].slice(start - first, stop - start) for name in self.columns)
-        quoted = sum(int(column.str.contains(delimiter, literal=True).sum()) for column in cells)
+        cells = (frame[name].slice(start - first) for name in self.columns)
+        quoted = sum(int(column.str.contains(self.body.dialect.delimiter, literal=True).sum()) for column in cells)
         with self._lock:
-            self._batches[start] = stop, quoted
-            while self.next in self._batches:
-                self.next, quoted = self._batches.pop(self.next)
+            self._batches[start] = stop, quoted, frame.row(-1)[:-1] == self.last_row
+            while self.next in self._batches and not self.settled:
+                self.next, quoted, may_be_last = self._batches.pop(self.next)
                 self.unexplained -= 2 * quoted
-            if self.next == self.stop and not self.settled:
-                if self.unexplained and not is_regular(self.body):
+                if may_be_last and self.unexplained and not is_regular(self.body):
                     raise Reread
-                self.settled = True
+                self.settled = may_be_last

@@ -225,7 +225,7 @@ class TextSource(TableSource):
     def lines(self, records: list[int]) -> list[int]:
         if self.ends is None or all(record < self.ends.seam for record in records):
             return super().lines(records)
-        if self.ends.lines_between() == self.ends.between:
+        if self.ends.lines_between == self.ends.between:
             return [self.body.line + record for record in records]
         with explained(self.input):
             return TextGrid(regular(self.body, self.ends.width, self.scratch), self.table.header).lines(records)
@@ -237,7 +237,7 @@ class TextSource(TableSource):
         seam_line = ends.lines([ends.seam])[0]
         if not reading.aside or reading.aside[-1].line < seam_line:
             return reading
-        shift = ends.lines_between()
+        shift = ends.lines_between
         aside = [item._replace(line=item.line + shift * (item.line >= seam_line)) for item in reading.aside]
         return replace(reading, aside=aside)
 

@@ -3,6 +3,7 @@
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from io import BytesIO
 from itertools import accumulate, islice
 from typing import NamedTuple
@@ -12,6 +13,7 @@ import polars as pl
 from rowmill.read import limits
 from rowmill.read.body import Body
 from rowmill.read.content import Content
+from rowmill.read.counting import count_records, count_sign
 from rowmill.read.grid import Grid, blank_records, echo_records
 from rowmill.read.lines import first_lines
 from rowmill.read.quoting import mend, split_rows
@@ -139,12 +141,11 @@ class Ends(TextGrid):
     """The first and last rows of a large file, side by side. What lies between is taken for plain data."""
 
     def __init__(self, full: Body, head: bytes, tail: bytes, header: Row) -> None:
-        self.text = head + tail
+        self.text, self.head_size = head + tail, len(head)
         super().__init__(full._replace(content=Content(self.text), start=0), header)
         self.full = full
         self.tail_offset = full.content.size - len(tail)
         self.seam = self.height - full.parse(tail, 1, 0, truncate=True).height  # the tail's first record
-        self._between: int | None = None
 
     @classmethod
     def of(cls, body: Body, header: Row, size: int, rows: int) -> "Ends | None":
@@ -166,16 +167,14 @@ class Ends(TextGrid):
             return None
         return cls(body, head, tail, header)
 
-    @property
+    @cached_property
     def between(self) -> int:
         """How many records are left out."""
-        if self._between is None:
-            self._between = self.full.scan(1, truncate=True).select(pl.len()).collect().item() - self.height
-        return self._between
+        return count_records(self.full) - self.height
 
+    @cached_property
     def lines_between(self) -> int:
-        body = self.full
-        return body.count("\n") - body.lines_above - self.text.count(b"\n")
+        return count_sign(self.full, "\n") - self.text.count(b"\n")
 
     def whole(self) -> Grid:
         raise Reread
