@@ -49,6 +49,11 @@ def test_bins_have_round_edges_between_the_real_ends():
     assert bins[-1] == Bin("90", "95", 1)
 
 
+@pytest.mark.parametrize("cell", ["-99999999999999999999.25", "99999999999999999999.5", "1e-18"])
+def test_the_largest_and_smallest_numbers_have_a_bin(cell):
+    assert [each.count for each in profile("Cost", cell).histogram] == [1]
+
+
 def test_dates_are_binned_by_whole_days():
     assert profile("Day", "13/01/2026 10:00", "14/01/2026 09:00", "14/01/2026 23:00").histogram == [
         Bin("2026-01-13", "2026-01-13", 1),

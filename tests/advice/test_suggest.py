@@ -127,3 +127,9 @@ def test_two_readings_wait_for_a_setting():
 def test_a_column_that_would_stop_the_run_is_left(cells):
     assert steps({"x": cells}) == []
     assert cells[-1] in next(obstacles(*view({"x": cells})))
+
+
+def test_times_of_which_only_some_have_a_zone_are_left():
+    columns = {"Sent": ["3 Mar 2026 10:00 CET", "4 Mar 2026 10:00"]}
+    assert steps(columns) == []
+    assert "from_zone" in next(obstacles(*view(columns)))

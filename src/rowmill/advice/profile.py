@@ -141,7 +141,7 @@ class _Counter:
         """Bins are whole multiples of a round width, so when the range grows they merge without error."""
         amounts: Any = points["amount"]
         self.ends = [min([amounts.min(), *self.ends]), max([amounts.max(), *self.ends])]
-        least = self.width or (Decimal(1) if (amounts == amounts.floor()).all() else Decimal("0.0001"))
+        least = self.width or (Decimal(1) if (amounts % 1 == 0).all() else Decimal("0.0001"))
         width = _round_width(self.ends[0], self.ends[1], least)
         if self.width and width != self.width:
             merged: Counter[int] = Counter()
@@ -181,7 +181,8 @@ class _Counter:
 
 def _round_width(low: Decimal, high: Decimal, least: Decimal) -> Decimal:
     """The narrowest of 1, 2, 5, 10, 20... that is a multiple of `least` and needs no more than MOST_BINS."""
-    widths = (Decimal(digit).scaleb(power) for power in count(least.adjusted()) for digit in (1, 2, 5))
+    lowest_power = max(least.adjusted(), max(-low, high).adjusted() - 15)  # so that a bin's number cannot overflow
+    widths = (Decimal(digit).scaleb(power) for power in count(lowest_power) for digit in (1, 2, 5))
     return next(
         width
         for width in widths

@@ -20,6 +20,7 @@ from rowmill.steps.step import Step
 from rowmill.steps.text.splitfield import SplitField
 from rowmill.steps.values.convertdates import ConvertDates
 from rowmill.steps.values.convertnumbers import ConvertNumbers
+from rowmill.values.dates import parse_dates
 
 _NO_SETTINGS = InputOptions()
 _MOST_VALUES_STUDIED = 200
@@ -41,7 +42,15 @@ class _Column(NamedTuple):
 
     @property
     def can_be_read(self) -> bool:
-        return not self.kind.in_doubt and not self.kind.unreadable
+        return not (self.kind.in_doubt or self.kind.unreadable or self.lacks_some_zones)
+
+    @property
+    def lacks_some_zones(self) -> bool:
+        text = self.values["value"]
+        if self.kind.name != "date" or not text.str.contains(":", literal=True).any():
+            return False
+        dates = parse_dates(text, bool(self.kind.readings[0])).struct.unnest()
+        return 0 < dates["offset"].count() < dates["moment"].count()
 
 
 def suggest(names: list[str], cells: pl.DataFrame, options: InputOptions = _NO_SETTINGS) -> list[Suggestion]:
@@ -62,15 +71,18 @@ def suggest(names: list[str], cells: pl.DataFrame, options: InputOptions = _NO_S
 
 def obstacles(names: list[str], cells: pl.DataFrame, options: InputOptions = _NO_SETTINGS) -> Iterator[str]:
     """Why columns of numbers or dates got no suggestion."""
-    for name, values, kind in _columns(names, cells, options):
+    for column in _columns(names, cells, options):
+        name, values, kind = column
         if kind.unreadable:
             text = without_placeholders(values)["value"]
             first = quoted(text.filter(kind.read(text).is_null())[0])
             yield f"{quoted(name)} is left as it is: {first} is not a {kind.name} like the others."
         elif kind.in_doubt and kind.name == "date":
             yield f"{quoted(name)} is left as it is: the day or the month may be first. Set dayfirst."
-        elif kind.in_doubt and _report_spelling(_Column(name, values, kind)):
+        elif kind.in_doubt and _report_spelling(column):
             yield f"{quoted(name)} is left as it is: its mark may be for decimals or for thousands. Set decimal."
+        elif column.lacks_some_zones and _report_spelling(column):
+            yield f"{quoted(name)} is left as it is: only some times have a zone. Use convertdates with from_zone."
 
 
 def _columns(names: list[str], cells: pl.DataFrame, options: InputOptions) -> list[_Column]:
