@@ -36,7 +36,7 @@ class RowmillError(Exception):
         """Add what an outer layer knows of the place. What is already known stays."""
         for fault in self.faults:
             known: Any = {key: value for key, value in fault.place.items() if value is not None}
-            fault.place = {**place, **known}  # type: ignore[typeddict-item]
+            fault.place = {**place, **known}
         return self
 
     def under(self, *keys: str | int) -> Self:
@@ -51,9 +51,9 @@ class RowmillError(Exception):
 
     def details(self) -> list[tuple[str, str]]:
         """The labelled lines under the cause."""
-        get = self.place.get
+        get = self.as_dict().get
         value = get("value")
-        parts = {
+        parts: dict[str, list[str | None]] = {
             "recipe": [get("recipe"), _labelled("line", get("recipe_line")), get("step")],
             "input": [get("file"), _labelled("line", get("line")), _labelled("row", get("row"))],
             "cell": [

@@ -14,7 +14,10 @@ from rowmill.errors import printable, raise_all
 @click.argument("inputs", nargs=-1, metavar="[INPUT]...")
 @set_option
 def command(recipe_file: str, inputs: tuple[str, ...], settings: tuple[str, ...]) -> None:
-    """List every fault in RECIPE at once. With an INPUT, check the columns that it names against the header too."""
+    """List every fault in RECIPE at once. With an INPUT, check the columns that it names against the header too.
+
+    For the step of this name as a filter, see: rowmill check --condition '' --help
+    """
     from rowmill.engine.check import check_recipe
 
     with TemporaryDirectory(prefix="rowmill-") as scratch:

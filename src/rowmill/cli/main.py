@@ -44,6 +44,16 @@ class Commands(click.Group):
             f"There is no command {quoted(cmd_name)}.", close if close.startswith("Did") else "See rowmill --help."
         )
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """`check` is both a command and a step. It is the step when it is given a condition."""
+        if args[0] == "check" and any(argument.partition("=")[0] == "--condition" for argument in args):
+            from rowmill.cli.filters import filter_command
+
+            return "check", filter_command("check"), args[1:]
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])

@@ -21,6 +21,9 @@ from rowmill.cli.options import load_recipe, set_option
 @click.option("--if-exists", metavar="HOW", help="Database output: fail (the default), replace, append or merge.")
 @click.option("--key", multiple=True, metavar="COLUMN", help="Database output: a column of the key to merge by.")
 @click.option("--cluster", metavar="ADDRESS", help="Run on Dask: tcp://HOST:PORT, or local to start workers here.")
+@click.option(
+    "--shared", metavar="FOLDER", help="Cluster: a folder that all machines reach; else the output's is used."
+)
 def command(recipe_file: str, inputs: tuple[str, ...], settings: tuple[str, ...], quiet: bool, **flags: Any) -> None:
     """Run RECIPE on files, folders, globs, bucket URLs or a database. - is standard input.
 

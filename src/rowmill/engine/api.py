@@ -5,8 +5,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
+from rowmill.engine.job import Job, Target
 from rowmill.engine.plan import Progress
-from rowmill.engine.run import Job, Target, run_job
+from rowmill.engine.run import run_job
 from rowmill.engine.summary import Summary
 from rowmill.recipe.model import RecipeModel
 
@@ -26,14 +27,16 @@ class Recipe(RecipeModel):
         params: Mapping[str, object] | None = None,
         progress: Progress | None = None,
         cluster: Any = None,
+        shared: str | Path | None = None,
     ) -> Summary:
         """Run on files, folders, globs or URLs. Without `output`, CSV goes to standard output.
 
-        `cluster` is a Dask client, a scheduler's address, or "local".
+        `cluster` is a Dask client, a scheduler's address, or "local". `shared` is a folder that its workers can
+        reach too; without it, the output's folder is used.
         """
         given = [inputs] if isinstance(inputs, str | PathLike) else list(inputs)
         recipe = self.with_params(params) if params else self
-        return run_job(Job(recipe, given, output, rejects, report), progress, cluster)
+        return run_job(Job(recipe, given, output, rejects, report, shared=shared), progress, cluster)
 
     def apply(self, frame: _Frame, *, rejects: Target = None, params: Mapping[str, object] | None = None) -> _Frame:
         """Run on a Polars, pandas or Arrow table, and give the main table as the same kind."""

@@ -9,11 +9,10 @@ import polars as pl
 from rowmill.engine.plan import Planner
 from rowmill.errors import DataError, Place, RowmillError
 from rowmill.read.source import Reread, Source
-from rowmill.table.calendar import settle_date_kinds
-from rowmill.table.conventions import settle
 from rowmill.table.ledger import Fault
 from rowmill.table.run import Lessons
 from rowmill.values.cells import RECORDS_PER_INPUT, WHOLE_DIGITS
+from rowmill.write.failures import interrupted_once
 
 _T = TypeVar("_T")
 _P = TypeVar("_P", bound=Planner)
@@ -26,6 +25,7 @@ class Outcome(NamedTuple, Generic[_P, _T]):
     remarks: list[str]
 
 
+@interrupted_once
 def attempt(
     new_planner: Callable[[Lessons], _P], execute: Callable[[_P], _T], *, rewrites: bool = True
 ) -> Outcome[_P, _T]:
@@ -37,13 +37,13 @@ def attempt(
         try:
             try:
                 result = execute(planner)
-                settle_date_kinds(planner)
             except RowmillError as fault:
                 error = fault
-            remarks = settle(planner, whole_files=not planner.inputs.first_rows)
+            remarks = planner.settle(finished=error is None)
         except (pl.exceptions.PolarsError, Reread) as failure:
             try:
-                if any([source.recover() for source in planner.sources.values()]):  # noqa: C419
+                if recovered := [number for number, source in planner.sources.items() if source.recover()]:
+                    planner.inputs.recovered += recovered
                     lessons = Lessons(rewrites=rewrites)
                     continue
             except RowmillError as fault:
@@ -72,7 +72,9 @@ def located(fault: Fault, planner: Planner) -> DataError:
     error = DataError(fault.cause, fault.fix, column=fault.column, value=fault.cell.value)
     error.at(recipe=step.recipe, recipe_line=step.line, step=step.label, path=step.path)
     source = planner.sources[fault.cell.origin // RECORDS_PER_INPUT]
-    return error if source.complete and source.sample.is_empty() else error.at(**place_of(source, fault.cell.origin))
+    return (
+        error.at(**place_of(source, fault.cell.origin)) if source.reading().rows or planner.inputs.first_rows else error
+    )
 
 
 def _explained(failure: Exception, lessons: Lessons) -> DataError:

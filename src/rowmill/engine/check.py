@@ -6,7 +6,8 @@ from pathlib import Path
 
 from rowmill.engine.attempts import attempt
 from rowmill.engine.inputs import Inputs
-from rowmill.engine.plan import Planner, Scope
+from rowmill.engine.plan import Planner
+from rowmill.engine.scope import Scope
 from rowmill.errors import RecipeError, RowmillError
 from rowmill.recipe.model import Entry, RecipeModel
 from rowmill.table.run import Lessons

@@ -10,9 +10,10 @@ import polars as pl
 
 from rowmill.engine.attempts import attempt
 from rowmill.engine.inputs import Inputs, Leading
+from rowmill.engine.job import Job
 from rowmill.engine.plan import Planner
 from rowmill.engine.results import result_of
-from rowmill.engine.run import Job, stage_rejects
+from rowmill.engine.run import stage_rejects
 from rowmill.errors import RecipeError, listed
 from rowmill.read import frame_source
 from rowmill.read.options import InputOptions
@@ -26,6 +27,8 @@ _INPUT = Input("the table", "memory://")
 
 
 class _FrameInputs(Inputs):
+    keeps_blanks = True
+
     def __init__(self, frame: pl.DataFrame, scratch: Path) -> None:
         super().__init__([_INPUT], scratch)
         self.frame = frame

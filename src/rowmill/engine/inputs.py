@@ -15,6 +15,7 @@ from rowmill.recipe.model import Entry, RecipeModel
 from rowmill.table.conventions import REJECT_COLUMNS
 
 _PER_FILE_STEPS = ("skipuntil", "stopat", "mergeheader")
+_LARGEST_WHOLE_LOOKUP = 20_000_000
 
 
 class Leading(NamedTuple):
@@ -57,8 +58,13 @@ def is_rejects(source: Source) -> bool:
 class Inputs:
     """With `first_rows`, plans use only each input's sample."""
 
-    def __init__(self, found: Sequence[Input], scratch: Path, *, first_rows: bool = False) -> None:
-        self.found, self.scratch, self.first_rows = list(found), scratch, first_rows
+    keeps_blanks = False
+
+    def __init__(
+        self, found: Sequence[Input], scratch: Path, *, first_rows: bool = False, folder: Path = Path()
+    ) -> None:
+        self.found, self.scratch, self.first_rows, self.folder = list(found), scratch, first_rows, folder
+        self.recovered: list[int] = []  # an input's number for each time that it had to be read another way
         self._numbers: dict[object, int] = {}
         self._opened: dict[int, tuple[object, Source]] = {}
 
@@ -95,9 +101,13 @@ class Inputs:
         """A file that the recipe names. Such inputs are numbered after the run's own."""
         numbered = [
             (self._numbers.setdefault((input, options, leading[2:]), len(self.found) + len(self._numbers)), input)
-            for input in find_inputs([location], self.scratch)
+            for input in find_inputs([location if "://" in location else self.folder / location], self.scratch)
         ]
         return Batch(None, numbered, options, leading)
+
+    def samples(self, number: int, input: Input) -> bool:
+        """A lookup is read whole if that is quick, since a part of it would leave rows unmatched."""
+        return self.first_rows and (number < len(self.found) or not 0 < input.size <= _LARGEST_WHOLE_LOOKUP)
 
     def open(self, number: int, input: Input, options: InputOptions, leading: Leading) -> Source:
         settings = (input, options, leading.start, leading.stop)
@@ -106,7 +116,7 @@ class Inputs:
             if (start or stop or options != InputOptions()) and _starts_like_rejects(input):
                 # A rejects file is a plain table already, whatever its rows came from.
                 options, start, stop = InputOptions(decimal=options.decimal, dayfirst=options.dayfirst), None, None
-            source = open_source(input, number, options, self.scratch, start, stop, quick=self.first_rows)
+            source = open_source(input, number, options, self.scratch, start, stop, quick=self.samples(number, input))
             self._opened[number] = (settings, source)
         return self._opened[number][1]
 

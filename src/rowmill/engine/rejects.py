@@ -58,8 +58,7 @@ def _placed(planner: Planner, rows: pl.DataFrame) -> pl.DataFrame:
 
 def _as_read(planner: Planner, number: int, reasons: pl.DataFrame) -> Table:
     source, _, columns, _ = planner.files[number]
-    rows = source.sample.lazy() if source.complete or reasons.is_empty() else source.scan()
-    frame = rows.join(reasons.lazy(), on=ORIGIN, maintain_order="left")
+    frame = planner.rows_as_read(number, reasons[ORIGIN]).join(reasons.lazy(), on=ORIGIN, maintain_order="left")
     table = Table(planner, frame, {name: Value(pl.col(slot(at)), dtype) for name, dtype, at in columns})
     for name, value in source.added.items():
         table.put(name, constant(value or ""))

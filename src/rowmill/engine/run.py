@@ -1,42 +1,29 @@
 """The main job: inputs through a recipe to outputs."""
 
+import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable
+from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any
 
+from rowmill.databases import is_database, table_location
 from rowmill.engine.attempts import attempt
 from rowmill.engine.inputs import Inputs
+from rowmill.engine.job import Job, Target
 from rowmill.engine.plan import Planner, Progress
 from rowmill.engine.results import result_of, without_reject_columns
 from rowmill.engine.summary import Summary, summarise
 from rowmill.errors import RecipeError, RowmillError
-from rowmill.recipe.model import MAIN, RecipeModel
+from rowmill.recipe.model import MAIN
 from rowmill.table.ledger import StepRef
+from rowmill.table.run import Lessons
 from rowmill.table.table import Table
+from rowmill.write.failures import writing
 from rowmill.write.options import OutputOptions
 from rowmill.write.outputs import Outputs
-
-Target = str | Path | None
-
-
-class Job(NamedTuple):
-    recipe: RecipeModel
-    inputs: Sequence[str | Path]
-    output: Target = None
-    rejects: Target = None
-    report: Target = None
-    rewrites: bool = True
-
-    @property
-    def sheets(self) -> dict[str, str]:
-        return self.recipe.output.sheets or {MAIN: MAIN}
-
-    @property
-    def rejects_options(self) -> OutputOptions:
-        return OutputOptions(excel=self.recipe.output.excel)
 
 
 def run_job(job: Job, progress: Progress | None = None, cluster: Any = None) -> Summary:
@@ -44,26 +31,47 @@ def run_job(job: Job, progress: Progress | None = None, cluster: Any = None) -> 
     if not job.inputs:
         raise RecipeError("There is no input.", "Name a file, a folder or a glob, or - for standard input.")
     started, now = time.perf_counter(), datetime.now().astimezone()
-    with TemporaryDirectory(prefix="rowmill-") as scratch:
-        inputs = Inputs.find(job.inputs, job.recipe, Path(scratch))
-        with outputs_of(job, inputs) as outputs:
-            if cluster is not None:
-                from rowmill.engine.cluster import run_on_cluster
+    with ExitStack() as stack:
+        folder = None if cluster is None else _shared_folder(job)
+        with writing(folder or "the temporary folder"):
+            scratch = stack.enter_context(
+                TemporaryDirectory(prefix=".rowmill-", dir=folder, ignore_cleanup_errors=True)
+            )
+        inputs = Inputs.find(job.inputs, job.recipe, Path(scratch).absolute())
+        outputs = stack.enter_context(_checked_outputs(job, inputs))
+        client = None
+        if cluster is not None:
+            from rowmill.engine.cluster.client import ClientPlanner, connected
 
-                summary = run_on_cluster(job, inputs, now, cluster, progress)
-            else:
-                detailed = job.report is not None
-                summary = run_planned(
-                    job,
-                    outputs,
-                    lambda lessons: Planner(job.recipe, inputs, lessons, now, detailed=detailed, progress=progress),
-                    started,
-                )
-    return summary
+            client = stack.enter_context(connected(cluster))
+        layouts: dict[int, Any] = {}
+
+        def new_planner(lessons: Lessons) -> Planner:
+            if client is not None:
+                return ClientPlanner(job, inputs, lessons, now, client, layouts, progress)
+            return Planner(job.recipe, inputs, lessons, now, detailed=job.report is not None, progress=progress)
+
+        return _run(job, outputs, new_planner, started)
 
 
-def outputs_of(job: Job, inputs: Inputs) -> Outputs:
-    outputs = Outputs(inputs.scratch, [*(input.location for input in inputs.found), *job.recipe.files()])
+def _shared_folder(job: Job) -> Path | None:
+    """Beside the output, where workers must be able to write anyway."""
+    if job.shared:
+        return Path(job.shared)
+    output = Path(os.path.realpath(job.output or ""))
+    is_file = (
+        job.output not in (None, "-") and "://" not in str(job.output) and (output.is_file() or not output.exists())
+    )
+    return output.parent if is_file and output.parent.is_dir() and output.parts[1] not in ("dev", "proc") else None
+
+
+def _checked_outputs(job: Job, inputs: Inputs) -> Outputs:
+    protected = [*(input.location for input in inputs.found), *job.recipe.files()]
+    tables = [
+        options.from_table for options in (job.recipe.input, *(s.settings.input for s in job.recipe.sources.values()))
+    ]
+    protected += [table_location(url, table) for url in protected if is_database(url) for table in tables if table]
+    outputs = Outputs(inputs.scratch, protected)
     try:
         outputs.check(job.output, job.recipe.output)
     except RowmillError as fault:
@@ -78,7 +86,7 @@ def outputs_of(job: Job, inputs: Inputs) -> Outputs:
     return outputs
 
 
-def run_planned(job: Job, outputs: Outputs, new_planner: Any, started: float) -> Summary:
+def _run(job: Job, outputs: Outputs, new_planner: Callable[[Lessons], Planner], started: float) -> Summary:
     def execute(planner: Planner) -> tuple[StepRef, ...]:
         outputs.discard()
         try:
@@ -86,7 +94,8 @@ def run_planned(job: Job, outputs: Outputs, new_planner: Any, started: float) ->
         except RecipeError as fault:
             raise fault if fault.place else job.recipe.place(fault.under("output", "sheets")) from None
         sheets = dict(zip(job.sheets, map(without_reject_columns, tables), strict=True))
-        stage(outputs, job.output, sheets, job.recipe.output)
+        if not any([planner.stage_parts(outputs, table) for table in tables]):  # noqa: C419
+            stage(outputs, job.output, sheets, job.recipe.output)
         return tuple(ref for table in tables for ref in table.counted_by)
 
     planner, written, error, remarks = attempt(new_planner, execute, rewrites=job.rewrites)
@@ -98,6 +107,7 @@ def run_planned(job: Job, outputs: Outputs, new_planner: Any, started: float) ->
     if job.report is not None:
         from rowmill.engine.report import render_report
 
+        summary.outputs = outputs.names
         outputs.stage_text(job.report, render_report(summary, job.report))
     summary.outputs = outputs.commit()
     return summary

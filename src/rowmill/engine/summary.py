@@ -20,7 +20,7 @@ class StepSummary:
     counts: dict[str, int]  # of rows rejected, flagged, emptied, unmatched and so on
     unmatched: list[str]  # the first values that a lookup did not find
     totals: dict[str, tuple[Decimal, Decimal]]  # each shared measure before and after; kept only for a report
-    ran_on: str = "local"  # on a cluster: "workers", "combined" or "workers, then combined"
+    ran_on: str = "local"  # on a cluster: "workers", "the client" or "workers, then the client"
 
 
 @dataclass
@@ -78,7 +78,7 @@ def summarise(planner: Planner, written: tuple[StepRef, ...], remarks: list[str]
         return sum(ledger.counts[step, ROWS_OUT] for step in steps)
 
     steps = []
-    for ref, entry, rows_in, rows_out in sorted(planner.planned.values(), key=lambda planned: planned.ref.order):
+    for ref, (entry, rows_in, rows_out, ran_on) in sorted(planner.planned.items(), key=lambda item: item[0].order):
         counts = {
             what: n
             for (step, what), n in sorted(ledger.counts.items(), key=lambda item: item[0][1])
@@ -89,7 +89,16 @@ def summarise(planner: Planner, written: tuple[StepRef, ...], remarks: list[str]
         name, unmatched = entry.step.step_name(), list(ledger.unmatched.get(ref, {}))
         steps.append(
             StepSummary(
-                ref.label, name, entry.step.note, ref.path, rows(rows_in), rows(rows_out), counts, unmatched, totals
+                ref.label,
+                name,
+                entry.step.note,
+                ref.path,
+                rows(rows_in),
+                rows(rows_out),
+                counts,
+                unmatched,
+                totals,
+                ran_on,
             )
         )
         if counts.get("rejected in part"):

@@ -53,6 +53,15 @@ class Step(Declared):
         return False
 
     @property
+    def gathers(self) -> bool:
+        """Whether the step reduces groups in a way that can be done on shares of the rows and then combined."""
+        return False
+
+    def additive_split(self, table: Table) -> tuple[list[str], list[str]] | None:
+        """For a step that only adds up and counts rows: its key columns and its measures."""
+        return None
+
+    @property
     def rules(self) -> Rules:
         return Rules()
 

@@ -182,9 +182,14 @@ def _shown_by(text: pl.Series, convention: Convention) -> pl.Series:
     """For each cell: the choice that it proves, "doubt" if it has two readings, or null."""
     one, other = (convention.comparable(convention.parse(text, choice)) for choice in convention.choices)
     a, b = pl.col("a"), pl.col("b")
-    shows = pl.when(a != b).then(pl.lit("doubt"))
-    shows = shows.when(a.is_not_null() & b.is_null()).then(pl.lit(convention.choices[0]))
-    shows = shows.when(a.is_null() & b.is_not_null()).then(pl.lit(convention.choices[1]))
+    shows = (
+        pl.when(a != b)
+        .then(pl.lit("doubt"))
+        .when(a.is_not_null() & b.is_null())
+        .then(pl.lit(convention.choices[0]))
+        .when(a.is_null() & b.is_not_null())
+        .then(pl.lit(convention.choices[1]))
+    )
     return pl.DataFrame({"a": one, "b": other}).select(shows).to_series()
 
 

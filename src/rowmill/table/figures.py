@@ -12,6 +12,7 @@ from rowmill.table.table import Table
 from rowmill.table.value import EXACT, Value, decimal, number
 from rowmill.values.cells import NUMBER, PLACES, WHOLE_DIGITS
 from rowmill.values.numbers import (
+    MARKS,
     count_overlong,
     is_empty_number,
     needed_places,
@@ -57,7 +58,8 @@ def places_of(table: Table, value: Value, numbers: pl.Expr, at_least: int) -> pl
 
 
 def _constant(text: str, lenient: bool) -> pl.Expr:
-    amount = read_number(text, ".") if "," not in text else None
+    readings = {read_number(text, mark) for mark in (MARKS if "," in text else MARKS[:1])} - {None}
+    amount = readings.pop() if len(readings) == 1 else None
     if amount is not None and abs(amount) < 10**WHOLE_DIGITS:
         return decimal(amount)
     if lenient or not text.strip():

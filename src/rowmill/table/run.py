@@ -34,6 +34,7 @@ class Lessons:
     date_kinds: dict[Site, str] = field(default_factory=dict)
     watch_overflow: bool = False
     rewrites: bool = True
+    layouts: int = 0  # on a cluster: how often files have turned out not to be laid out as assumed
 
 
 class Run(ABC):

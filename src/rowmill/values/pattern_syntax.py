@@ -33,7 +33,7 @@ def literal_text(tree: Any) -> str | None:
 
 
 class Speller:
-    """Spells one pattern. For Polars, `differs_on` collects patterns for the rare values that it would match otherwise."""
+    """Spells one pattern. `differs_on` collects patterns for the rare values that Polars would match differently."""
 
     def __init__(self, *, for_polars: bool, capturing: bool = True) -> None:
         self.for_polars = for_polars

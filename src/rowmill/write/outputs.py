@@ -2,8 +2,9 @@
 
 import os
 import weakref
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Self
 
@@ -78,8 +79,18 @@ class Outputs:
         with self._open(destination) as file:
             file.write(text.encode(errors="backslashreplace"))
 
-    def stage_parts(self, target: Target, names: list[str], parts: list[Path], options: OutputOptions) -> None:
-        """Join what `write_part` wrote, giving the same bytes as `stage`."""
+    def stage_parts(
+        self,
+        target: Target,
+        names: list[str],
+        parts: list[Path],
+        options: OutputOptions,
+        copy: Callable[[Path, dict[Path, int]], None] | None = None,
+    ) -> None:
+        """Join what `write_part` wrote, giving the same bytes as `stage`.
+
+        `copy` may do the joining elsewhere: it gets the staged file, and the offset in it of each part.
+        """
         import shutil
 
         destination = destination_of(target)
@@ -87,6 +98,9 @@ class Outputs:
         self._claim(destination, self._claimed)
         with self._open(destination) as file:
             file.write(head)
+            if copy:
+                offsets = accumulate((path.stat().st_size for path in parts), initial=len(head))
+                return copy(Path(file.name), dict(zip(parts, offsets, strict=False)))
             for path in parts:
                 with path.open("rb") as part:
                     shutil.copyfileobj(part, file, 1 << 20)
@@ -99,11 +113,18 @@ class Outputs:
         self._claimed.clear()
         self._scratch.clear()
 
+    @property
+    def names(self) -> list[str]:
+        """What has been staged so far."""
+        return [*(name for load in self._loads for name in load.names), *(each.name for each in self._staged)]
+
     def commit(self) -> list[str]:
         """Put everything in place, what is likeliest to fail first, and give the names written."""
         for destination in self._staged:
             destination.check()  # a workbook may have been opened during the run
-        names = [name for load in self._loads for name in load.commit()]
+        names = self.names
+        for load in self._loads:
+            load.commit()
         closed_pipe = None
         for kind in (BucketFile, Stream, File):
             for destination in self._staged:
@@ -112,7 +133,6 @@ class Outputs:
                         destination.deliver()
                 except BrokenPipeError as closed:
                     closed_pipe = closed  # `| head` has all it wants, and the rejects are still due
-        names += [destination.name for destination in self._staged]
         self.discard()
         if closed_pipe:
             raise closed_pipe

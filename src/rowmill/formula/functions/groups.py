@@ -169,7 +169,7 @@ def allocate(window: Window, total: Value, weight: Number, decimals: FixedWhole 
     remainder = table.let(exact.to_physical() % unit)
     place = window.over(remainder.rank("ordinal", descending=True))
     # At the very last place, division may have rounded up; the excess is then taken back.
-    extra = (place <= leftover).cast(pl.Int128) - (place <= -leftover).cast(pl.Int128)
+    extra = (place <= leftover).cast(pl.Int128) - (place + leftover <= 0).cast(pl.Int128)
     shares = table.let(from_units(units + extra, unit, amount))
     report_total(table, total.label or "total", "before", pl.when(place == 1).then(amount))
     report_total(table, total.label or "total", "after", shares)

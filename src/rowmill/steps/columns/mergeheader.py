@@ -40,8 +40,12 @@ class MergeHeader(Step):
         header = [table.header.get(name, name) for name in table.names]
         lines = [[(cell or "").strip() for cell in line] for line in (header, *rows)]
         if self.fillright:
-            lines = [list(accumulate(line, lambda left, cell: cell or left)) for line in lines]
+            lines = [_filled_right(line) for line in lines]
         names = header_names([self.joinchar.join(filter(None, parts)) for parts in zip(*lines, strict=True)])
         table.keep(table.row_places() >= self.nrows)
         table.columns = {name: value.but(label=name) for name, value in zip(names, values, strict=True)}
         table.header = {}
+
+
+def _filled_right(cells: list[str]) -> list[str]:
+    return list(accumulate(cells, lambda left, cell: cell or left))

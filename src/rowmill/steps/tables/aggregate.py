@@ -39,6 +39,21 @@ class Aggregate(ReadsCells):
         if not (self.key or self.sum or self.count or self.formulas):
             raise RecipeError("The step has nothing to do.", "Give key, sum, count or formulas.")
 
+    @property
+    def gathers(self) -> bool:
+        return True
+
+    def additive_split(self, table: Table) -> tuple[list[str], list[str]] | None:
+        measures = list(self.sum)
+        for formula in self.formulas.values():
+            parsed = compiler(table, formula).parsed
+            for function, arguments in map(parsed.call, parsed.group_calls()):
+                if function.name == "sum" and (column := parsed.column(arguments[0])):
+                    measures.append(column)
+                elif function.name != "count" or arguments:
+                    return None
+        return (list(map(table.name, self.key)), list(map(table.name, measures))) if self.errors == "error" else None
+
     def apply(self, table: Table) -> None:
         rollup = Rollup(table, self.key)
         results = [(table.name(name), number(rollup.sum(as_numbers(table, table[name])))) for name in self.sum]

@@ -78,7 +78,7 @@ class Map(RowStep):
         if self.missing not in ("keep", "empty"):
             fix = "Add it to the mapping, or set missing to keep, empty, reject or flag."
             reason = in_quotes(source.text) + " is not in the mapping"
-            problem(table, found.is_null(), reason, fix, action=self.missing, value=source)  # type: ignore[arg-type]
+            problem(table, found.is_null(), reason, fix, action=self.missing, value=source)
         result = Value(
             blank_to_null(found), pl.String(), mixed=any(exact_text(text) != text for text in pairs.values())
         )

@@ -1,0 +1,54 @@
+"""An input whose rows are read in another process."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from rowmill.engine.cluster.shares import FileReport, Layout
+from rowmill.engine.files import FileTable
+from rowmill.engine.inputs import Batch, Inputs
+from rowmill.read.source import Input, OnRows, Reading, Source
+from rowmill.values.cells import ORIGIN, slot
+
+
+class RemoteSource(Source):
+    """Answers from the workers' reports. It opens the file itself only for what they could not foresee."""
+
+    def __init__(self, inputs: Inputs, number: int, input: Input, batch: Batch, layout: Layout) -> None:
+        self.input, self.number, self.options = input, number, batch.options
+        self.names, self.added = list(layout.names), dict.fromkeys(layout.added)
+        self.expected_rows = input.size // (10 * len(layout.names))
+        self.reports: list[FileReport] = []
+        self._inputs, self._batch, self._layout = inputs, batch, layout
+
+    def without_rows(self) -> FileTable:
+        schema = {slot(at): column.dtype for at, column in enumerate(self._layout.columns)} | {ORIGIN: pl.UInt64()}
+        return FileTable(self, pl.DataFrame(schema=schema), self._layout.columns, self._layout.counted_by)
+
+    def take(self, report: FileReport) -> None:
+        self.reports.append(report)
+        self.counts_lines, self.added = report.counts_lines, report.added
+
+    @cached_property
+    def _opened(self) -> Source:
+        source = self._inputs.open(self.number, self.input, self.options, self._batch.leading)
+        for _ in range(max((report.recoveries for report in self.reports), default=0)):
+            source.recover()
+        return source
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in ("sample", "complete", "header", "comma_separated", "point_columns"):
+            return getattr(self._opened, name)
+        return super().__getattribute__(name)
+
+    def scan(self, on_rows: OnRows | None = None) -> pl.LazyFrame:
+        return self._opened.scan()
+
+    def lines(self, records: list[int]) -> list[int]:
+        known = {record: line for report in self.reports for record, line in report.lines.items()}
+        return [known[record] for record in records] if known.keys() >= set(records) else self._opened.lines(records)
+
+    def reading(self) -> Reading:
+        return replace(self.reports[0].reading, rows=sum(report.reading.rows for report in self.reports))

@@ -1,0 +1,89 @@
+"""Opened inputs to one table, stacked by column name."""
+
+from itertools import groupby
+from typing import NamedTuple
+
+import polars as pl
+
+from rowmill.engine.inputs import is_rejects
+from rowmill.errors import blaming
+from rowmill.read.source import Source
+from rowmill.table.ledger import StepRef
+from rowmill.table.run import Run
+from rowmill.table.stacking import stack
+from rowmill.table.table import Table
+from rowmill.table.value import Value
+from rowmill.values.cells import ORIGIN, RECORDS_PER_INPUT, slot
+
+
+class FileColumn(NamedTuple):
+    name: str
+    dtype: pl.DataType
+    position: int  # in the file
+
+
+class FileTable(NamedTuple):
+    """An input after the steps that apply to each file. Its frame has `slot(0)`, `slot(1)`, ... and ORIGIN."""
+
+    source: Source
+    frame: pl.LazyFrame | pl.DataFrame
+    columns: tuple[FileColumn, ...]
+    counted_by: tuple[StepRef, ...]
+
+    @classmethod
+    def as_read(cls, source: Source, frame: pl.LazyFrame | pl.DataFrame, counted_by: StepRef) -> "FileTable":
+        columns = map(FileColumn, source.names, source.sample.dtypes, range(len(source.names)))
+        return cls(source, frame, tuple(columns), (counted_by,))
+
+    def table(self, run: Run) -> Table:
+        table = Table.of_slots(run, self.frame.lazy(), self.source.names, [column.dtype for column in self.columns])
+        table.header = dict(zip(self.source.names, self.source.header, strict=True))
+        table.sample, table.counted_by = self.source.sample, self.counted_by
+        return table
+
+    def after(self, table: Table) -> "FileTable":
+        """The steps that apply to each file only drop rows and columns, and change names."""
+        positions = {slot(at): at for at in range(len(self.columns))}
+        values = table.columns.items()
+        columns = tuple(
+            FileColumn(name, value.dtype, positions[value.expr.meta.output_name()]) for name, value in values
+        )
+        cells = [value.expr.alias(slot(at)) for at, (_, value) in enumerate(values)]
+        return FileTable(self.source, table.frame.select(*cells, ORIGIN), columns, table.counted_by)
+
+
+def stack_files(run: Run, files: list[FileTable], *, blanks: bool) -> Table:
+    """`blanks` says that text cells may be "", as in a caller's own table."""
+    alike = groupby(files, lambda file: file.columns)
+    table = stack([_table_of_alike(run, list(same), blanks) for _, same in alike])
+    for name in dict.fromkeys(name for file in files for name in file.source.added):
+        values = {file.source.number: file.source.added.get(name) for file in files}
+        column = (pl.col(ORIGIN) // RECORDS_PER_INPUT).replace_strict(values, return_dtype=pl.String)
+        if name in table.columns and any(is_rejects(file.source) for file in files):
+            column = pl.coalesce(column, table.columns.pop(name).text)
+        with blaming("input"):
+            table.add(name, Value(column, pl.String()))
+    return table
+
+
+def _table_of_alike(run: Run, files: list[FileTable], blanks: bool) -> Table:
+    """Small files become one frame first, since a plan with hundreds of branches is slow to start."""
+    frames: list[pl.LazyFrame] = []
+    for _, neighbours in groupby((file.frame for file in files), type):
+        parts = list(neighbours)
+        small = [part for part in parts if isinstance(part, pl.DataFrame)]
+        frames += [pl.concat(small, rechunk=len(small) > 1).lazy()] if small else [part.lazy() for part in parts]
+    numbers = [file.source.number for file in files]
+    columns = {
+        name: Value(
+            pl.col(slot(at)),
+            dtype,
+            name,
+            positions=dict.fromkeys(numbers, position),
+            blanks=(blanks and dtype == pl.String) or isinstance(dtype, pl.Categorical | pl.Enum),
+        )
+        for at, (name, dtype, position) in enumerate(files[0].columns)
+    }
+    table = Table(run, frames[0] if len(frames) == 1 else pl.concat(frames), columns)
+    table.counted_by = tuple(dict.fromkeys(ref for file in files for ref in file.counted_by))
+    return table

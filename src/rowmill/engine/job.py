@@ -1,0 +1,28 @@
+"""What is asked of a run."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from rowmill.recipe.model import MAIN, RecipeModel
+from rowmill.write.options import OutputOptions
+
+Target = str | Path | None
+
+
+class Job(NamedTuple):
+    recipe: RecipeModel
+    inputs: Sequence[str | Path]
+    output: Target = None
+    rejects: Target = None
+    report: Target = None
+    rewrites: bool = True
+    shared: str | Path | None = None  # for a cluster: a folder that the client and all workers can reach
+
+    @property
+    def sheets(self) -> dict[str, str]:
+        return self.recipe.output.sheets or {MAIN: MAIN}
+
+    @property
+    def rejects_options(self) -> OutputOptions:
+        return OutputOptions(excel=self.recipe.output.excel)

@@ -1,0 +1,158 @@
+"""Real worker processes give the bytes, counts and errors of a local run."""
+
+import os
+import signal
+from dataclasses import replace
+
+import polars as pl
+import pytest
+from distributed import Client, LocalCluster
+from support import command, recipe_of
+
+from rowmill import RowmillError
+from rowmill.engine.cluster import shares
+
+pytestmark = pytest.mark.xdist_group("cluster")
+
+ROW_BY_ROW = """
+    input: {filename: File}
+    steps:
+      - splitfield: {field: Name, pattern: _, newfields: [Q, Theme]}
+      - unnest: {field: Buy, delimiter: "|", share: Cost}
+      - convertdates: {fields: Day}
+      - join: {file: plan.csv, key: Buy}
+      - check: {condition: "Theme != 't7'", action: reject}
+"""
+RECIPES = {
+    "row by row": ROW_BY_ROW,
+    "aggregate": ROW_BY_ROW
+    + "      - aggregate: {key: [Q, Owner], sum: Cost, count: n, formulas: {a: last(Day), b: joined(Theme), c: countdistinct(File), d: mean(Cost)}}\n      - sort: {key: -Cost}",
+    "whole table": ROW_BY_ROW + "      - sort: {key: -Cost}\n      - distinct: {key: [Q, Day], action: reject}",
+    "subtable": "- aggregate: {key: Name, sum: Cost, subtable: t}\n- join: {table: t, key: Name, prefix: 'All '}",
+    "sources": """
+        sources:
+          early: {match: "00*", steps: [text: {fields: Name, case: upper}]}
+          late: {match: "*"}
+        steps: [convertnumbers: {fields: Cost}]
+    """,
+    "sources that need all their rows": """
+        sources:
+          early: {match: "00*", steps: [distinct: {key: Name}]}
+          late: {match: "*", steps: [skipuntil: {prefix: Q, keep_header: true}]}
+        steps: [aggregate: {key: Source, sum: Cost}]
+    """,
+    "a fault in the data": "- check: {condition: \"Name != 'Q3_t43'\"}",
+    "a fault after combining": "- sort: {key: Name}\n- convertnumbers: {fields: Buy}",
+    "a column that only a late file has": "- cut: {fields: [Name, Extra]}",
+    "a column that no file has": "- cut: {fields: [Nope]}",
+}
+
+
+@pytest.fixture(scope="module")
+def client():
+    quiet = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}, "silence_logs": 50}
+    with (
+        LocalCluster(host="127.0.0.1", n_workers=2, threads_per_worker=1, **quiet) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """200 exports. Some are German, one has a column more, and one has a time of day."""
+    home = tmp_path_factory.mktemp("cluster")
+    (home / "in").mkdir()
+    (home / "plan.csv").write_text("Buy,Owner\nb1,Ann\nb2,Bo\n")
+    for n in range(200):
+        rows = [["Name", "Buy", "Day", "Cost"]]
+        rows += [
+            [f"Q{(n + row) % 4}_t{n}", f"b{row}|b{n % 5}", f"{row + 12}/03/2026", f"{n}.{row}5"] for row in range(5)
+        ]
+        rows = [[*row, "Extra"] for row in rows] if n == 150 else rows
+        rows[1][2] += " 10:00" * (n == 170)
+        text = "".join(",".join(row) + "\n" for row in rows)
+        (home / "in" / f"{n:03}.csv").write_text(
+            "Title\n\n" + text.replace(",", ";").replace(".", ",") if n % 7 == 3 else text
+        )
+    return home
+
+
+def outcome(recipe, inputs, folder, name="out.csv", **options):
+    try:
+        summary = recipe.run(inputs, folder / name, rejects=folder / "rejects.csv", **options)
+    except RowmillError as error:
+        assert "inside Polars" not in error.cause
+        return str(error)
+    written = {path.name: path.read_bytes() for path in folder.iterdir()}
+    return written, [replace(step, ran_on="") for step in summary.steps], summary.inputs, summary.rows_out
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_same_as_a_local_run(name, client, home, tmp_path):
+    recipe = recipe_of(RECIPES[name], home)
+    local = outcome(recipe, home / "in", tmp_path)
+    assert isinstance(local, str) == ("fault" in name or "no file" in name)
+    assert outcome(recipe, home / "in", tmp_path, cluster=client) == local
+
+
+def test_the_summary_says_where_steps_ran(client, home, tmp_path):
+    recipe = recipe_of(RECIPES["aggregate"], home)
+    summary = recipe.run(home / "in", tmp_path / "out.csv", rejects=tmp_path / "rejects.csv", cluster=client)
+    assert [step.ran_on for step in summary.steps] == ["workers"] * 5 + ["workers, then the client", "the client"]
+
+
+def test_the_client_opens_no_input(client, home, tmp_path, monkeypatch):
+    from rowmill.engine import inputs
+
+    opened, open_source = [], inputs.open_source
+    monkeypatch.setattr(
+        inputs,
+        "open_source",
+        lambda input, *rest, **named: opened.append(input.name) or open_source(input, *rest, **named),
+    )
+    recipe_of(ROW_BY_ROW, home).run(home / "in", tmp_path / "out.csv", rejects=tmp_path / "rejects.csv", cluster=client)
+    assert {os.path.basename(name) for name in opened} == {"plan.csv"}
+
+
+def test_a_large_parquet_file_is_divided(client, tmp_path, monkeypatch):
+    monkeypatch.setattr(shares, "FEWEST_BYTES_A_PARQUET_SHARE", 1)
+    cells = ["1.234"] * 29_999 + ["2,5"]
+    pl.DataFrame({"n": range(30_000), "Cost": cells}).write_parquet(tmp_path / "in.parquet", row_group_size=1000)
+    recipe = recipe_of("- convertnumbers: {fields: Cost}\n- check: {condition: n % 9000 > 0, action: reject}")
+    divided, divide = [], shares._parquet_ranges
+    monkeypatch.setattr(shares, "_parquet_ranges", lambda *given: divided.append(divide(*given)) or divided[-1])
+    assert outcome(recipe, tmp_path / "in.parquet", tmp_path, cluster=client) == outcome(
+        recipe, tmp_path / "in.parquet", tmp_path
+    )
+    assert len(divided[0]) >= 8
+
+
+def kill_one_worker_once(client):
+    """A progress callback, which is first called when one share of several is done."""
+    victims = list(client.run(os.getpid).values())[:1]
+
+    def progress(rows, expected):
+        while victims:
+            os.kill(victims.pop(), signal.SIGKILL)
+
+    return progress, victims
+
+
+@pytest.mark.parametrize("name", ["row by row", "aggregate"])
+def test_a_worker_that_is_killed_halfway(name, client, home, tmp_path):
+    client.wait_for_workers(2)
+    recipe, (progress, victims) = recipe_of(RECIPES[name], home), kill_one_worker_once(client)
+    assert outcome(recipe, home / "in", tmp_path, cluster=client, progress=progress) == outcome(
+        recipe, home / "in", tmp_path
+    )
+    assert not victims
+
+
+@pytest.mark.parametrize("where", ["local", "address"])
+def test_the_command(where, client, home):
+    (home / "r.yaml").write_text("steps: [convertnumbers: {fields: Cost}]")
+    cluster = "local" if where == "local" else client.scheduler.address
+    done = command("run", "r.yaml", "in", "--cluster", cluster, cwd=home)
+    assert "ran on workers" in done.stderr
+    assert done.stdout == command("run", "r.yaml", "in", cwd=home).stdout
