@@ -114,10 +114,10 @@ def _mended(body: Body, width: int, unclosed: list[int]) -> Iterator[tuple[bytes
 
 
 def _can_be_scanned(body: Body) -> bool:
-    """Polars skips lines by their LF, and takes a file that starts with `x^` for a compressed one."""
+    """Polars skips lines by their LF, drops a byte order mark after them, and takes a first `x^` for zlib."""
     before = body.content.read(max(0, body.start - 4), min(4, body.start))
     after_line = before in (b"", codecs.BOM_UTF8) or before.endswith(b"\n")
-    return after_line and body.content.read(0, 2) != b"x^"
+    return after_line and body.content.read(0, 2) != b"x^" and body.content.read(body.start, 3) != codecs.BOM_UTF8
 
 
 def is_regular(body: Body) -> bool:
