@@ -1,3 +1,5 @@
+import random
+
 import polars as pl
 import pytest
 from advice.text_tables import view
@@ -46,7 +48,9 @@ CLEAN = {
 def steps(columns, **settings):
     """What is suggested, once the engine has run it."""
     found = suggest(*view(columns), InputOptions(**settings))
-    Recipe([each.step for each in found], input=settings).apply(pl.DataFrame(columns))
+    Recipe([each.step for each in found], input=settings).apply(
+        pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
+    )
     return [{each.step.step_name(): each.step.to_data()} for each in found]
 
 
@@ -133,3 +137,17 @@ def test_times_of_which_only_some_have_a_zone_are_left():
     columns = {"Sent": ["3 Mar 2026 10:00 CET", "4 Mar 2026 10:00"]}
     assert steps(columns) == []
     assert "from_zone" in next(obstacles(*view(columns)))
+
+
+ODD_CELLS = [
+    *("1,234", "1.234", "€5", "12%", "--", "n/a", "5,5", "0.25", "(3)", "1e19", "13/01/2026", "01/02/2026", "Jan 2026"),
+    *("3 Mar 2026 10:00 CET", "4/5/26 1:00 PM", "a;b", "a1;a2;a3", "A_b_C", "x|y|z", "${a}_B_c", None, " ", "*", ";"),
+]
+
+
+def test_whatever_is_suggested_for_odd_tables_runs():
+    chance, suggested = random.Random(2), 0
+    for _ in range(80):
+        names = chance.sample(["Cost", "Day", "Campaign", "Tags", "*", "0", "Campaign 1"], 3)
+        suggested += len(steps({name: chance.choices(chance.sample(ODD_CELLS, 2), [4, 1], k=5) for name in names}))
+    assert suggested > 40

@@ -89,7 +89,8 @@ def profile_table(
 
 def settled(kinds: Sequence[Kind], options: InputOptions) -> list[Kind]:
     """Settle doubts as a run does: by a setting, or for the decimal mark by the table's other columns."""
-    proven = {kind.readings for kind in kinds if kind.name == "number" and len(kind.readings) == 1}
+    all_numbers = (kind for kind in kinds if kind.name == "number" and not kind.unreadable)
+    proven = {kind.readings for kind in all_numbers if len(kind.readings) == 1}
     mark = options.decimal or (proven.pop()[0] if len(proven) == 1 else None)
     choices = [(kind, mark if kind.name == "number" else options.dayfirst) for kind in kinds]
     return [
