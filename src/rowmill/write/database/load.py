@@ -50,7 +50,7 @@ class Load:
             self._key(result)
             self._results[sheet] = result._replace(frame=scratch.spool(result.frame))
 
-    def commit(self) -> list[str]:
+    def commit(self) -> None:
         new_file = self._is_new_file()
         try:
             with self._open_tables(commit=True) as tables:
@@ -60,6 +60,9 @@ class Load:
             if self._database.is_sqlite:
                 self._tidy_file(new_file)
             raise
+
+    @property
+    def names(self) -> list[str]:
         return [f"{self._database.name}, table {name}" for name in self._tables.values()]
 
     @contextmanager
