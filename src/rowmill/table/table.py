@@ -153,11 +153,13 @@ class Table:
 
         def tap(columns: Sequence[pl.Series]) -> pl.Series:
             if len(columns[0]):
-                see(pl.DataFrame(dict(zip(slots, columns, strict=True))))
+                see(pl.DataFrame(dict(zip(slots, columns[1:], strict=True))))
             return columns[0].is_not_null()
 
+        # Where a batch repeats one value in every column asked for, Polars passes it as one row. Places always differ.
+        inputs = [self.row_places(), *slots]
         # A filter, because Polars would prune a column that nothing uses.
-        self.frame = self.frame.filter(pl.map_batches(slots, tap, pl.Boolean, is_elementwise=True))
+        self.frame = self.frame.filter(pl.map_batches(inputs, tap, pl.Boolean, is_elementwise=True))
 
     def count(self, what: str, where: pl.Expr | None = None) -> None:
         """Count rows for the summary."""
