@@ -75,7 +75,8 @@ class Workbench:
             self.page.keyboard.press(key)
 
     def type(self, text):
-        self.page.keyboard.type(text)
+        for part in re.split(r"(\t)", text):
+            self.press("Tab") if part == "\t" else self.page.keyboard.type(part)
 
     def retype(self, box, text):
         box.click()
@@ -97,9 +98,9 @@ class Workbench:
         expect(self.page.get_by_role("dialog").get_by_role("option").first).to_be_visible()
         self.press("Enter")
 
-    def download(self, name):
+    def download(self, what, name):
         with self.page.expect_download() as downloading:
-            self.page.get_by_role("link", name=f"Download {name}").click()
+            self.page.get_by_role("link", name=f"Download {what}").click()
         assert downloading.value.suggested_filename == name
         return downloading.value.path().read_bytes()
 

@@ -14,7 +14,7 @@ from rowmill.recipe.model import MAIN
 from rowmill.workbench.grid import Profiles
 from rowmill.workbench.look import Looker
 from rowmill.workbench.places import UPLOAD_BYTES, UPLOAD_LIMIT
-from rowmill.workbench.running import FORMATS, as_error, command_line
+from rowmill.workbench.running import FORMATS, REJECTS, as_error, command_line
 from rowmill.workbench.screen import Moment, Screen, error_as_data, shown_input
 from rowmill.workbench.session import Session
 from rowmill.workbench.wording import counted
@@ -86,7 +86,7 @@ class Bench:
                 if isinstance(failure, asyncio.CancelledError):
                     raise
                 # A Polars panic is no Exception, and the page must outlive it.
-                self._parts["notice"] = error_as_data(as_error(failure), self.session.places) | {"stale": True}
+                self._parts["notice"] = error_as_data(as_error(failure), self.session.places)
                 self._busy = False
                 self.show()
 
@@ -150,7 +150,14 @@ class Bench:
         return state | {
             "figures": figures,
             "remarks": list(map(places.shortened, dict.fromkeys([*remarks, *summary.remarks]))),
-            "downloads": [{"name": file.name, "bytes": file.stat().st_size} for file in run.downloads],
+            "downloads": [
+                {
+                    "name": file.name,
+                    "bytes": file.stat().st_size,
+                    "what": "rejects" if file.name == REJECTS else FORMATS[session.format],
+                }
+                for at, file in enumerate(run.downloads)
+            ],
         }
 
 

@@ -57,7 +57,7 @@ def with_typed(kind: type[Declared], settings: dict[str, Any], name: str, typed:
 
 
 def is_on(value: Any) -> bool:
-    return _shown(Step.params["disabled"], value) == "true"
+    return bool(_shown(Step.params["disabled"], value) == "true")
 
 
 def _field(declared: Param) -> dict[str, Any]:

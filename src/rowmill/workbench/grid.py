@@ -4,8 +4,9 @@ from typing import Any
 
 import polars as pl
 
-from rowmill.advice.profile import Profile, profile_column
+from rowmill.advice.profile import Profile, profile_column, profile_table
 from rowmill.engine.preview import View
+from rowmill.read.options import InputOptions
 
 MOST_ROWS_SHOWN = 1000
 _MOST_CELLS_SHOWN = 20_000
@@ -18,13 +19,23 @@ class Profiles:
 
     def __init__(self) -> None:
         self._known: dict[str, tuple[pl.Series, Profile]] = {}
+        self._settled: tuple[object, list[Profile]] = (None, [])
 
-    def of(self, view: View) -> list[Profile]:
+    def of(self, view: View, options: InputOptions) -> list[Profile]:
         known, self._known = self._known, {}
         for name, cells in zip(view.names, view.cells.iter_columns(), strict=True):
             same = name in known and known[name][0].equals(cells)
             self._known[name] = known[name] if same else (cells, profile_column(name, cells))
-        return [profile for _, profile in self._known.values()]
+        profiles = {name: profile for name, (_, profile) in self._known.items()}
+        if any(profile.doubt for profile in profiles.values()):
+            # Whether 1,234 has decimals is settled by the other columns, or by a setting.
+            figures = [profile for profile in profiles.values() if profile.kind == "number" or profile.doubt]
+            if self._settled[0] != (figures, options):
+                names = [profile.name for profile in figures]
+                columns = pl.DataFrame([self._known[name][0].alias(str(at)) for at, name in enumerate(names)])
+                self._settled = ((figures, options), profile_table(names, lambda: [columns], options))
+            profiles |= {profile.name: profile for profile in self._settled[1] if profiles[profile.name].doubt}
+        return list(profiles.values())
 
 
 def grid_of(view: View, profiles: list[Profile]) -> dict[str, Any]:

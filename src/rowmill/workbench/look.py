@@ -10,6 +10,7 @@ from rowmill.engine.inputs import Inputs, leading_steps
 from rowmill.engine.preview import Preview, Stage, View, preview
 from rowmill.errors import RowmillError
 from rowmill.read import find_inputs
+from rowmill.read.options import InputOptions
 from rowmill.recipe.document import Document, KeyPath, parse_document
 from rowmill.workbench.places import Places
 
@@ -38,6 +39,7 @@ class Look(NamedTuple):
     preview: Preview | None
     sound: int  # how many steps ran without a fault
     stages: dict[int, Stage]
+    options: InputOptions = InputOptions()
 
     def stage(self, number: int) -> Stage | None:
         """The tables after that step, or before the first faulty one."""
@@ -87,7 +89,7 @@ class Looker:
             elif number in source.stages:
                 stages[number] = source.stages[number]
             result = result if result.stages else source
-        return look._replace(faults=faults, preview=result, sound=sound, stages=stages)
+        return look._replace(faults=faults, preview=result, sound=sound, stages=stages, options=recipe.input)
 
     def _faults(self, document: Document, path: Path, steps: list[Written]) -> list[Fault]:
         try:

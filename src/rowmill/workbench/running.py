@@ -39,9 +39,12 @@ class Run:
     def cancel(self) -> None:
         self.cancelled = self.running
 
+    def wait(self) -> None:
+        self._thread.join()
+
     def discard(self) -> None:
         self.cancel()
-        self._thread.join()
+        self.wait()
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _run(self, load: Callable[[], Recipe], inputs: list[str]) -> None:

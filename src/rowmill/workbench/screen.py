@@ -8,7 +8,7 @@ from rowmill.advice.profile import Profile
 from rowmill.declare import Declared
 from rowmill.engine.preview import Stage, View
 from rowmill.engine.summary import StepSummary
-from rowmill.errors import RowmillError
+from rowmill.errors import RowmillError, printable, quoted
 from rowmill.read.options import InputOptions
 from rowmill.read.source import Reading
 from rowmill.recipe.model import MAIN
@@ -61,7 +61,7 @@ class Screen:
             self.view = self.stage.tables[self.table]
             if at_end or self.number > self.look.sound:
                 self.view = self.view._replace(new=frozenset(), changed=frozenset())
-            self.profiles = profiles.of(self.view)
+            self.profiles = profiles.of(self.view, self.look.options)
         self.parts: dict[str, Any] = {"notice": self._notice()}
         if self.look.document is not None:
             # While the text is being typed and is no YAML yet, the other panels stay as they were.
@@ -109,7 +109,7 @@ class Screen:
     def _form(self) -> dict[str, Any]:
         assert self.look.document
         before = self.look.stage(self.number if self.selected == OUTPUT else max(self.number - 1, 0))
-        form = {"number": self.selected, "epoch": self.moment.form_epoch, "author": self.moment.author}
+        form: dict[str, Any] = {"number": self.selected, "epoch": self.moment.form_epoch, "author": self.moment.author}
         kind: type[Declared] | None
         if self.selected in (INPUT, OUTPUT):
             key, kind = ("input", InputOptions) if self.selected == INPUT else ("output", OutputOptions)
@@ -121,7 +121,7 @@ class Screen:
             name, settings = self.look.steps[self.number - 1]
             kind = step = step_class(name) if name in step_topics() else None
             faults = [(fault, fault.path[3:]) for fault in self.look.faults if fault.step == self.number]
-            about = step.description().split("\n\n") if step else []
+            about = step.description().replace("`", "").split("\n\n") if step else []
             form |= {"name": name, "title": step_title(name), "about": [" ".join(text.split()) for text in about]}
         fields = fields_of(kind) if kind else []
         if self.selected in (INPUT, OUTPUT):
@@ -141,21 +141,13 @@ class Screen:
     def _beside_field(
         self, fault: Fault, path: tuple[str | int, ...], kind: type[Declared] | None, settings: dict[str, Any]
     ) -> dict[str, Any]:
-        name = path[0] if path else self._field_naming(fault.error, kind, settings)
+        name = path[0] if path else kind and _field_naming(fault.error, kind, settings)
         known = kind is not None and name in kind.params
         return error_as_data(fault.error, self.places) | {
             "field": name if known else None,
             "stray": name if name in settings and not known else None,
             "unfilled": self._is_unfilled(fault) and len(path) < 2,
         }
-
-    def _field_naming(self, error: RowmillError, kind: type[Declared] | None, settings: dict[str, Any]) -> str | None:
-        """A fault that is found while a step is planned has no path, but it quotes the column or file."""
-        for name, value in settings.items():
-            items = list(value) if isinstance(value, list | dict) else [value]
-            if kind and name in kind.params and any(item and f'"{item}"' in error.cause for item in items):
-                return name
-        return None
 
     def _reading(self) -> dict[str, Any]:
         readings = self.look.preview.summary.inputs if self.look.preview else []
@@ -207,7 +199,7 @@ class Screen:
             "step": fault.step or section,
             "unfinished": len(unfilled) == sum(each.step == fault.step for each in faults),
             "wanted": wanted,
-            "stale": self.look.document is None,
+            "unreadable": self.look.document is None,
             "line": fault.error.place.get("recipe_line") if fault.step is None and section is None else None,
         }
 
@@ -236,6 +228,21 @@ def shown_input(name: str, places: Places) -> str:
     if is_database(name):
         return database_input(name).name
     return os.path.basename(name) if Path(name).parent == places.uploads else name
+
+
+def _field_naming(error: RowmillError, kind: type[Declared], settings: dict[str, Any]) -> str | None:
+    """A fault that is found while a step is planned has no path, but it quotes the formula, column or file."""
+    excerpt = error.excerpt.partition("\n")[0].strip("… ")
+    for name in (name for name in settings if name in kind.params):
+        value, shape = settings[name], kind.params[name].shape
+        items = [*value, *value.values()] if isinstance(value, dict) else value if isinstance(value, list) else [value]
+        texts = [item for item in items if isinstance(item, str) and item]
+        if excerpt:
+            if (shape.item or shape).role == "formula" and any(excerpt in printable(text) for text in texts):
+                return name
+        elif any(quoted(text) in error.cause or text == error.place.get("column") for text in texts):
+            return name
+    return None
 
 
 def _detail(step: Written) -> str:

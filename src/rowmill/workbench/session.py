@@ -108,7 +108,11 @@ class Session:
         else:
             step = self._step(number)
             path, kind, settings = ("steps", number - 1, step.name), step_class(step.name), step.settings
-        text = set_value(self.text, path, with_typed(kind, settings, name, typed))
+        try:
+            text = set_value(self.text, path, with_typed(kind, settings, name, typed))
+        except RowmillError:
+            self.form_epoch += 1  # the form must not go on showing what the recipe does not say
+            raise
         self.history.change(text, self.selected, typing_in=(number, name) if author else None)
         self.author = author
         self.form_epoch += author is None

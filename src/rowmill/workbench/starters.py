@@ -3,6 +3,7 @@
 from typing import Any
 
 from rowmill.advice.profile import Profile
+from rowmill.parameters import PLACEHOLDER
 from rowmill.steps import step_class
 from rowmill.steps.step import Step
 
@@ -22,7 +23,7 @@ def of_step(step: Step) -> Starter:
 
 def rows_with(column: str, value: str | None, keep: bool) -> Starter:
     return _select(
-        f"isempty({in_formula(column)})" if value is None else f"{in_formula(column)} == {_text(value)}", keep
+        f"isempty({in_formula(column)})" if value is None else f"{in_formula(column)} == {literal(value)!r}", keep
     )
 
 
@@ -40,7 +41,7 @@ def literal(data: Any) -> Any:
         return {literal(key): literal(value) for key, value in data.items()}
     if isinstance(data, list):
         return list(map(literal, data))
-    return data.replace("${", "$${") if isinstance(data, str) and "}" in data else data
+    return PLACEHOLDER.sub(r"$\g<0>", data) if isinstance(data, str) else data
 
 
 def _select(condition: str, keep: bool) -> Starter:
@@ -49,8 +50,4 @@ def _select(condition: str, keep: bool) -> Starter:
 
 def in_formula(column: str) -> str:
     in_braces = column.isprintable() and column == column.strip() and not set(column) & set("{}")
-    return f"{{{column}}}" if in_braces else f"csv[{_text(column)}]"
-
-
-def _text(value: str) -> str:
-    return repr(value).replace("${", r"\x24{")
+    return f"{{{column}}}" if in_braces else f"csv[{column!r}]".replace("${", r"\x24{")

@@ -42,8 +42,8 @@ async def upload(bench: Bench, request: Request) -> Response:
         status = HTTPStatus.REQUEST_ENTITY_TOO_LARGE if isinstance(error, TooLarge) else HTTPStatus.BAD_REQUEST
         return JSONResponse(error_as_data(error, places), status)
     except OSError as failure:
-        error = RowmillError(f"The upload cannot be kept: {failure.strerror}.", "Make room, and try again.")
-        return JSONResponse(error_as_data(error, places), HTTPStatus.INSUFFICIENT_STORAGE)
+        fault = RowmillError(f"The upload cannot be kept: {failure.strerror}.", "Make room, and try again.")
+        return JSONResponse(error_as_data(fault, places), HTTPStatus.INSUFFICIENT_STORAGE)
     except ClientDisconnect:
         return Response(status_code=HTTPStatus.BAD_REQUEST)
     finally:

@@ -3,6 +3,8 @@ import { controlFor } from "/static/controls.js";
 import { Fault, Icon, IconButton } from "/static/parts.js";
 import { act, pageId, store } from "/static/store.js";
 
+const GUESSES = { true: "yes", false: "no", ",": "comma", ";": "semicolon", '"': "double quote", 0: "none" };
+
 let made = 0;
 
 const Field = {
@@ -48,7 +50,7 @@ const Field = {
       return this.faults.filter((fault) => !fault.unfilled);
     },
     placeholder() {
-      if (this.guess) return `Found: ${{ true: "yes", false: "no" }[this.guess] ?? this.guess}`;
+      if (this.guess) return `Found: ${GUESSES[this.guess] ?? this.guess}`;
       return this.field.kind === "integer" ? this.field.default : null;
     },
   },
@@ -60,6 +62,7 @@ const Field = {
   },
 };
 
+const asksFor = (fix, name) => new RegExp(`\\b(set|with|add) ${name}\\b|\\b${name}: `, "i").test(fix);
 const isSet = (field, value) => value.length > 0 && value !== field.default;
 
 // `prominent` says which fields are not folded away.
@@ -70,13 +73,13 @@ export const Form = {
   data: () => ({ draft: {}, unfolded: false, filled: 0 }),
   template: `
     <div class="form">
+      <Field v-for="field in form.fields.filter(prominent)" v-bind="bound(field)" />
       <template v-for="fault in form.faults.filter((fault) => !fault.field)">
         <p v-if="fault.unfilled" class="hint">{{ fault.fix }}</p>
         <Fault v-else :fault="fault" class="boxed">
           <button v-if="fault.stray" class="link" @click="act('set_field', form.number, fault.stray, null)">Remove it</button>
         </Fault>
       </template>
-      <Field v-for="field in form.fields.filter(prominent)" v-bind="bound(field)" />
       <button v-if="folded.length" class="fold" :aria-expanded="unfolded" @click="unfolded = !unfolded">
         <Icon name="chevron_right" />{{ more }}
       </button>
@@ -94,7 +97,8 @@ export const Form = {
       handler(form, old) {
         const another = form.number !== old?.number || form.name !== old.name;
         if (another || form.epoch !== old.epoch || (form.author && form.author !== pageId)) this.fill(another);
-        const named = (field) => form.faults.some(({ field: name, fix }) => name === field.name || fix.includes(` ${field.name}:`));
+        const faults = form.faults.filter((fault) => !fault.unfilled);
+        const named = ({ name }) => faults.some(({ field, fix }) => field === name || asksFor(fix, name));
         this.unfolded ||= this.folded.some(named);
       },
     },
@@ -110,7 +114,10 @@ export const Form = {
       store.focusForm = false;
       await this.$nextTick();
       const inputs = (selector) => this.$el.querySelector(`${selector} :is(input, textarea, select)`);
-      (inputs(".unfilled") ?? inputs(".lines > :first-child > :nth-child(3)") ?? inputs(".field"))?.focus();
+      const newName = inputs(".lines > :first-child > :nth-child(3)");
+      const first = inputs(".unfilled") ?? (newName?.value ? newName : inputs(".field"));
+      first?.focus();
+      first?.select?.();
     },
     bound(field) {
       const { name } = field;

@@ -52,7 +52,7 @@ const InputPanel = {
               <span class="number" title="Line">{{ each.line }}{{ each.lines > 1 ? "–" + (each.line + each.lines - 1) : "" }}</span>
               <span>
                 <code v-if="each.text" :title="each.text">{{ each.text }}</code>
-                <small><b>{{ each.kind }}</b> · {{ each.why }}</small>
+                <small><b>{{ each.kind }}</b>{{ each.kind === "blank" ? "" : " · " + each.why }}</small>
                 <button v-if="KEEPS[each.kind]" class="link" @click="act('set_field', INPUT, KEEPS[each.kind], 'keep')">
                   Keep {{ KEEPS[each.kind] }} as data
                 </button>
@@ -65,7 +65,7 @@ const InputPanel = {
         <p v-if="form.moreReadings" class="help">And {{ counted(form.moreReadings, "more file") }}.</p>
       </section>
       <h3>How it is read</h3>
-      <Form :prominent="(field) => prominent.has(field.name)" />
+      <Form class="compact" :prominent="(field) => prominent.has(field.name)" />
     </div>`,
   data: () => ({ prominent: new Set() }),
   computed: {
@@ -73,10 +73,7 @@ const InputPanel = {
   },
   watch: {
     // A field stays in its place, also when what is typed in it ends the guess.
-    form: {
-      immediate: true,
-      handler: "noteGuesses",
-    },
+    form: { immediate: true, handler: "noteGuesses" },
   },
   methods: {
     noteGuesses() {
@@ -112,13 +109,14 @@ const OutputPanel = {
         <dl><div v-for="(count, what) in run.figures"><dd>{{ figure(count) }}</dd><dt>{{ what }}</dt></div></dl>
         <a v-for="(file, at) in run.downloads" class="button" :class="{ primary: !at }" download :title="file.name"
            :href="'/download?name=' + encodeURIComponent(file.name)">
-          <Icon name="download" /><span>Download {{ file.name }}</span><small>{{ size(file.bytes) }}</small>
+          <Icon name="download" /><span>Download {{ file.what }}</span><small>{{ size(file.bytes) }}</small>
         </a>
         <p v-for="remark in run.remarks" class="help">{{ remark }}</p>
       </section>
       <h3>Repeat this run</h3>
       <div class="command">
-        <code>{{ run.command }}</code><IconButton icon="content_copy" label="Copy the command" @click="copy" />
+        <code><template v-for="word in run.command.split(' ')"><span>{{ word }}</span>{{ " " }}</template></code>
+        <IconButton icon="content_copy" label="Copy the command" @click="copy" />
       </div>
       <p class="help">
         For a terminal or a scheduler.

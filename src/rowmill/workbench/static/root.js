@@ -50,8 +50,8 @@ export default {
                   :disabled="!store.top.hasInput || store.run.running"><Icon name="play_arrow" />Run</button>
         </template>
       </header>
-      <Pipeline v-if="working" />
-      <main :class="{ alone: !working }">
+      <Pipeline v-if="working" :inert="store.notice?.unreadable || null" />
+      <div class="stage" :class="{ alone: !working }">
         <TablePanel v-if="store.top.hasInput" />
         <Welcome v-else />
         <section v-show="working && store.top.showsText" class="recipe-text" aria-label="Recipe text">
@@ -61,8 +61,8 @@ export default {
           </header>
           <slot />
         </section>
-      </main>
-      <Inspector v-if="working" />
+      </div>
+      <Inspector v-if="working" :inert="store.notice?.unreadable || null" />
       <AddDialog v-if="store.dialog?.name === 'add'" @close="store.dialog = null" />
       <SaveDialog v-if="store.dialog?.name === 'save'" @close="store.dialog = null" />
       <ExamplesDialog v-if="store.dialog?.name === 'examples'" @close="store.dialog = null" />

@@ -22,7 +22,7 @@ export const TablePanel = {
         <button v-for="name in caption.tables" role="tab" :aria-selected="name === caption.table"
                 @click="act('view_table', name)">{{ name }}</button>
       </div>
-      <Grid v-if="store.grid" :grid="store.grid" :class="{ stale: notice?.stale }" />
+      <Grid v-if="store.grid" :grid="store.grid" :class="{ stale: notice?.unreadable }" />
       <div v-else class="nothing">{{ notice ? "There is no table to show yet." : "Reading the input…" }}</div>
       <div v-if="notice" class="notice" :class="{ calm: notice.unfinished }">
         <Icon :name="notice.unfinished ? 'edit' : 'error'" />
