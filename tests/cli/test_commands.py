@@ -113,7 +113,8 @@ def test_preview_marks_columns(home):
 
 def test_check_gives_every_fault_and_none_that_follows_from_another(home):
     (home / "r.yaml").write_text(
-        "steps:\n  - splitfield: {field: Nme, pattern: _, newfields: [Q]}\n  - capture: {field: Q, pattern: '(', newfields: R}\n"
+        "steps:\n  - splitfield: {field: Nme, pattern: _, newfields: [Q]}\n"
+        "  - capture: {field: Q, pattern: '(', newfields: R}\n"
         "  - cut: {fields: [Q, R]}\n  - sort: {key: Costs}\n"
     )
     done = command("check", "r.yaml", "in.csv")

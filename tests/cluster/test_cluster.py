@@ -3,16 +3,19 @@
 import os
 import signal
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 import pytest
 from distributed import Client, LocalCluster
+from example_jobs import JOBS
 from support import command, recipe_of
 
 from rowmill import RowmillError
+from rowmill.cli.main import run_command
+from rowmill.engine.cluster import client as client_side
 from rowmill.engine.cluster import shares
-
-pytestmark = pytest.mark.xdist_group("cluster")
+from rowmill.engine.cluster.worker import run_task
 
 ROW_BY_ROW = """
     input: {filename: File}
@@ -26,8 +29,15 @@ ROW_BY_ROW = """
 RECIPES = {
     "row by row": ROW_BY_ROW,
     "aggregate": ROW_BY_ROW
-    + "      - aggregate: {key: [Q, Owner], sum: Cost, count: n, formulas: {a: last(Day), b: joined(Theme), c: countdistinct(File), d: mean(Cost)}}\n      - sort: {key: -Cost}",
-    "whole table": ROW_BY_ROW + "      - sort: {key: -Cost}\n      - distinct: {key: [Q, Day], action: reject}",
+    + """
+      - aggregate:
+          key: [Q, Owner]
+          sum: Cost
+          count: n
+          formulas: {a: last(Day), b: joined(Theme), c: countdistinct(File), d: mean(Cost)}
+      - sort: {key: -Cost}
+    """,
+    "whole table": ROW_BY_ROW + "\n      - sort: {key: -Cost}\n      - distinct: {key: [Q, Day], action: reject}",
     "subtable": "- aggregate: {key: Name, sum: Cost, subtable: t}\n- join: {table: t, key: Name, prefix: 'All '}",
     "sources": """
         sources:
@@ -102,7 +112,7 @@ def test_the_summary_says_where_steps_ran(client, home, tmp_path):
     assert [step.ran_on for step in summary.steps] == ["workers"] * 5 + ["workers, then the client", "the client"]
 
 
-def test_the_client_opens_no_input(client, home, tmp_path, monkeypatch):
+def test_the_client_opens_only_lookups_and_the_first_file_for_its_dates(client, home, tmp_path, monkeypatch):
     from rowmill.engine import inputs
 
     opened, open_source = [], inputs.open_source
@@ -112,7 +122,7 @@ def test_the_client_opens_no_input(client, home, tmp_path, monkeypatch):
         lambda input, *rest, **named: opened.append(input.name) or open_source(input, *rest, **named),
     )
     recipe_of(ROW_BY_ROW, home).run(home / "in", tmp_path / "out.csv", rejects=tmp_path / "rejects.csv", cluster=client)
-    assert {os.path.basename(name) for name in opened} == {"plan.csv"}
+    assert {os.path.basename(name) for name in opened} == {"plan.csv", "000.csv"}
 
 
 def test_a_large_parquet_file_is_divided(client, tmp_path, monkeypatch):
@@ -156,3 +166,35 @@ def test_the_command(where, client, home):
     done = command("run", "r.yaml", "in", "--cluster", cluster, cwd=home)
     assert "ran on workers" in done.stderr
     assert done.stdout == command("run", "r.yaml", "in", cwd=home).stdout
+
+
+@pytest.mark.parametrize("killing", [False, True])
+@pytest.mark.parametrize("job", JOBS, ids=lambda job: job.folder)
+def test_the_example_jobs(job, killing, client, tmp_path, monkeypatch):
+    def written(name, *arguments):
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(job.copy_to(tmp_path / name))
+        assert run_command([*job.arguments, *arguments]) == 0
+        return [Path(output).read_bytes() for output in job.outputs if not output.endswith(".html")]
+
+    local, victims = written("local"), []
+    if killing:
+        client.wait_for_workers(2)
+        marker = tmp_path / "killed"
+        monkeypatch.setattr(client_side, "run_task", dying_once(marker))
+        victims.append(marker)
+    assert written("cluster", "--cluster", client.scheduler.address) == local
+    assert all(marker.exists() for marker in victims)
+
+
+def dying_once(marker):
+    """The first worker to finish a part dies before it can say so."""
+
+    def run_and_die(task):
+        answer = run_task(task)
+        if answer.part and not marker.exists():
+            marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return answer
+
+    return run_and_die

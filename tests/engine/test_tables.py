@@ -47,7 +47,8 @@ def test_sheets_name_known_tables():
 def test_an_included_recipe_has_its_own_subtables_params_and_folder(tmp_path):
     (tmp_path / "parts").mkdir()
     files = {
-        "parts/tag.yaml": "params: {tag: x}\nsteps:\n  - head: {n: 1, subtable: mine}\n  - join: {file: k.csv, key: k}\n"
+        "parts/tag.yaml": "params: {tag: x}\nsteps:\n  - head: {n: 1, subtable: mine}\n"
+        "  - join: {file: k.csv, key: k}\n"
         '  - addfield: {field: Tag, value: "${tag}"}',
         "parts/k.csv": "k,Owner\na,Ann\n",
     }

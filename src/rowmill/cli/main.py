@@ -6,6 +6,7 @@ import signal
 import sys
 from importlib import import_module
 from types import FrameType
+from typing import Any
 
 import click
 
@@ -54,6 +55,12 @@ class Commands(click.Group):
             return "check", filter_command("check"), args[1:]
         return super().resolve_command(ctx, args)
 
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            return 0  # click would end with status 1, but `| head` is no failure
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
@@ -88,9 +95,8 @@ def run_command(arguments: list[str]) -> int:
         return INTERRUPTED
     except BrokenPipeError:
         return 0
-    except SystemExit as ended:
-        # click ends with status 1 when a pipe closes, but `| head` is no failure.
-        return 0 if isinstance(ended.__context__, BrokenPipeError) else int(ended.code or 0)
+    except SystemExit:
+        raise
     except BaseException as failure:
         if os.environ.get("ROWMILL_DEBUG"):
             raise
@@ -107,9 +113,11 @@ def main() -> None:
     gc.set_threshold(200_000)
     signal.signal(signal.SIGTERM, _interrupt)
     status = run_command(sys.argv[1:])
+    if status == INTERRUPTED:
+        # Polars' threads may still be calling into Python, which would abort an orderly shutdown.
+        os._exit(status)
     gc.freeze()
-    if status == 0:
-        _drop_unsent_output()
+    _drop_unsent_output()
     sys.exit(status)
 
 

@@ -27,7 +27,7 @@ _INPUT = Input("the table", "memory://")
 
 
 class _FrameInputs(Inputs):
-    keeps_blanks = True
+    in_memory = True
 
     def __init__(self, frame: pl.DataFrame, scratch: Path) -> None:
         super().__init__([_INPUT], scratch)

@@ -58,7 +58,7 @@ def is_rejects(source: Source) -> bool:
 class Inputs:
     """With `first_rows`, plans use only each input's sample."""
 
-    keeps_blanks = False
+    in_memory = False  # whether the input is a caller's own table
 
     def __init__(
         self, found: Sequence[Input], scratch: Path, *, first_rows: bool = False, folder: Path = Path()

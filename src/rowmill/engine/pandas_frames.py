@@ -35,6 +35,10 @@ def from_pandas(table: Any) -> tuple[pl.DataFrame, Callable[[pl.DataFrame, dict[
             label = table.columns[at] if at is not None and str(table.columns[at]) == column.name else column.name
             if at in objects:
                 restored[label] = pd.Series([objects[at].get(cell, cell) for cell in column], dtype=object)
+            elif at is not None and table.dtypes.iloc[at] == "object" and column.dtype == pl.String:
+                empties = table.iloc[:, at][table.iloc[:, at].isna()]
+                texts = column.to_pandas().astype(object)
+                restored[label] = texts.where(texts.notna(), empties.iloc[0] if len(empties) else None)
             else:
                 restored[label] = _to_pandas(column, None if at is None else table.dtypes.iloc[at])
         return pd.DataFrame(restored, copy=False)

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import NamedTuple
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple
 
 import polars as pl
 
@@ -22,12 +23,13 @@ from rowmill.table.stacking import stack
 from rowmill.table.table import Table
 from rowmill.table.value import constant
 from rowmill.values.cells import ORIGIN, PLAN_FLAGS
+from rowmill.write.failures import running
 from rowmill.write.outputs import Outputs
 from rowmill.write.result import Scratch
 
 ROWS_OUT = "rows out"
 SOURCE_COLUMN = "Source"
-_MOST_BYTES_IN_MEMORY = 32_000_000
+_MOST_BYTES_IN_MEMORY = 64_000_000
 
 # Called from the engine's threads with the rows read so far and the rows expected. It may raise Cancelled.
 Progress = Callable[[int, int], None]
@@ -122,10 +124,20 @@ class Planner(Run):
         return self._read(batch, Scope(self.scope.recipe, self.step.order))
 
     def store(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        size = sum(source.expected_rows * len(source.names) * 16 for source in self.sources.values())
-        if self.inputs.first_rows or size < _MOST_BYTES_IN_MEMORY:
+        if self.input_bytes() < _MOST_BYTES_IN_MEMORY:
             return frame.collect(engine="streaming", optimizations=PLAN_FLAGS).lazy()
         return self.scratch.spool(frame)
+
+    def input_bytes(self) -> int:
+        sizes = (
+            max(source.input.size, source.expected_rows * len(source.names) * 16) for source in self.sources.values()
+        )
+        return 0 if self.inputs.first_rows or self.inputs.in_memory else sum(sizes)
+
+    @contextmanager
+    def temporary_file(self) -> Iterator[IO[bytes]]:
+        with running(self.inputs.scratch, temporary=True), TemporaryFile(dir=self.inputs.scratch) as file:
+            yield file
 
     def apply(self, entry: Entry, scope: Scope, table: Table) -> Table:
         """Add one step to the plan."""
@@ -226,7 +238,7 @@ class Planner(Run):
         files = [self.file_table(number, input, batch, scope) for number, input in batch.numbered]
         self.files |= {file.source.number: file for file in files}
         try:
-            table = stack_files(self, files, blanks=self.inputs.keeps_blanks)
+            table = stack_files(self, files, blanks=self.inputs.in_memory)
         except RowmillError as fault:
             raise self.recipe.place(fault) from None
         table.intact = len(batch.leading.entries) == batch.leading.by_reader

@@ -137,6 +137,8 @@ class _NodeReader:
     def _scalar(self, node: Any) -> str | None:
         if node.style in ("|", ">") and not node.value:
             raise self._fault(node, f"YAML reads a bare {node.style} as the start of a block of text.", _QUOTE_IT)
+        if node.anchor and not node.value and not node.style:
+            raise self._fault(node, "YAML reads a bare & as the start of a label.", _QUOTE_IT)
         if node.style:
             return str(node.value)
         return NullWord(node.value) if node.value in _NULL_WORDS else node.value or None

@@ -158,7 +158,7 @@ class RecipeModel:
         self._including = (*including, path.resolve()) if path else including
         self._faults: list[RowmillError] = []
         self.unsound_steps: list[object] = []
-        self.size = 0
+        self.size, self._include_failed = 0, False
         data = self._top_level(document.data)
         self.params = self._attempt(("params",), lambda: self._params(data.get("params"), given)) or {}
         self.input = self._settings(InputOptions, data.get("input"), ("input",)) or InputOptions()
@@ -260,7 +260,7 @@ class RecipeModel:
                 raise
             raise fault.under(*path, name).at(step=self.label(path, name)) from None
 
-    def _included(self, step: Any) -> "RecipeModel":
+    def _included(self, step: Any) -> "RecipeModel | None":
         path = Path(self.locate(step.recipe))
         if not path.is_file():
             raise RecipeError(f"There is no recipe {quoted(path)}.", "Name it relative to this recipe.")
@@ -270,7 +270,11 @@ class RecipeModel:
             raise RecipeError(f"Recipes are included more than {DEEPEST_INCLUDE} deep.", "Flatten them.")
         used = {found[2].strip() for found in PLACEHOLDER.finditer(read_recipe_text(path))}
         inherited = {name: value for name, value in self.params.items() if name in used and value is not None}
+        if self._include_failed:
+            return None  # trying every include of every faulty include would take exponential time
+        self._include_failed = True
         included = self._load(path, inherited | step.set, self._including)
+        self._include_failed = False
         if any(source.settings.match for source in included.sources.values()):
             raise RecipeError("An included recipe cannot sort inputs into sources.", "Move its sources to this one.")
         self.size += included.size

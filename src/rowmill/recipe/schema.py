@@ -60,6 +60,9 @@ def _param(declared: Param) -> Schema:
     bounds = {key: getattr(declared, key) for key in ("minimum", "maximum") if getattr(declared, key) is not None}
     forms = [_shape(shape) for shape in (declared.shape, *declared.spellings)]
     has_default = isinstance(declared.default, str | int)
+    if declared.shape.kind == "list" and declared.spellings:
+        items = [_shape(shape.item) for shape in (declared.shape, *declared.spellings) if shape.item]
+        forms = [{"type": "array", "items": {"anyOf": items}}, *items]
     return (
         (forms[0] if len(forms) == 1 else {"anyOf": forms})
         | bounds

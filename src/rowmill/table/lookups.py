@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from rowmill.table.table import Table
+from rowmill.table.buckets import pairwise
+from rowmill.table.table import Table, slots_of
 from rowmill.values.cells import blank_to_null
 
 
@@ -17,9 +18,16 @@ def normal_form(text: pl.Series) -> pl.Series:
     return text.str.strip_chars()
 
 
-def left_join(table: Table, lookup: pl.LazyFrame, keys: dict[str, pl.Expr]) -> None:
-    """Bring in the other columns of `lookup`, whose key columns must equal the expressions. Row order is kept."""
-    sought = [table.let(expr.alias(table.run.new_slot())) for expr in keys.values()]
-    table.frame = table.frame.join(
-        lookup, how="left", left_on=sought, right_on=list(keys), coalesce=True, maintain_order="left_right"
-    )
+def left_join(table: Table, lookup: pl.LazyFrame, keys: dict[str, pl.Expr], *, count_as: str | None = None) -> None:
+    """Bring in the other columns of `lookup`, whose key columns must equal the expressions. Row order is kept.
+
+    With `count_as`, a row gets only its first match, and a column of that name with the number of matches.
+    """
+    sought = slots_of(*(table.let(expr.alias(table.run.new_slot())) for expr in keys.values()))
+
+    def join(rows: pl.LazyFrame, known: pl.LazyFrame) -> pl.LazyFrame:
+        if count_as:
+            known = known.group_by(list(keys)).agg(pl.all().first(), pl.len().alias(count_as))
+        return rows.join(known, how="left", left_on=sought, right_on=list(keys), maintain_order="left_right")
+
+    table.frame = pairwise(table.run, (table.frame, sought), (lookup, list(keys)), join)

@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import IO, TYPE_CHECKING, Literal, NamedTuple
 
 import polars as pl
 
@@ -79,6 +80,13 @@ class Run(ABC):
     @abstractmethod
     def store(self, frame: pl.LazyFrame) -> pl.LazyFrame:
         """Run a frame now and keep its rows, so that it can be used twice without its rows being counted twice."""
+
+    @abstractmethod
+    def input_bytes(self) -> int:
+        """Roughly how much memory the rows of all the open inputs would take."""
+
+    @abstractmethod
+    def temporary_file(self) -> AbstractContextManager[IO[bytes]]: ...
 
     def gather(self, table: "Table", partial: pl.LazyFrame) -> pl.LazyFrame | None:
         """On a cluster, the partial aggregates of every share of `table`. A local run has just one share."""

@@ -79,6 +79,7 @@ class ClientPlanner(Planner):
         super().__init__(job.recipe, inputs, lessons, now, detailed=job.report is not None, progress=progress)
         self.job, self.client, self.layouts = job, client, layouts
         self._preparing: Batch | None = None
+        self._surveyed = False
         # A source with a step that needs all its rows cannot be planned by the workers of another source.
         self._apart = any(
             _needs_all_rows(source.entries) for source in job.recipe.sources.values() if source.settings.match
@@ -118,6 +119,15 @@ class ClientPlanner(Planner):
             pl.nth(at).alias(name) for at, name in enumerate(names)
         )
 
+    def settle(self, *, finished: bool) -> list[str]:
+        """A fault may be due to a column that only a later file has, so then every file is looked at."""
+        if not finished and not self._surveyed:
+            assumed, self._preparing = dict(self.layouts), None
+            shares = [share for batch in self.batches() for share in divide(batch.numbered, self._workers())]
+            self._ask(shares, lambda share: {})
+            self.lessons.layouts += not assumed.items() <= self.layouts.items()
+        return super().settle(finished=finished)
+
     def stage_parts(self, outputs: Outputs, table: Table) -> bool:
         """Have the workers write a text output themselves, if no step needs all the rows."""
         job = self.job
@@ -150,8 +160,10 @@ class ClientPlanner(Planner):
         assumed = dict(self.layouts)
         answers = self._ask(shares, lambda share: {n: assumed[n] for n in [*firsts, *dict(share)]})
         if self.layouts != assumed:
+            self._surveyed = True
             self.lessons.layouts += 1
             raise RowmillError("The files are not all laid out alike.")  # never shown: there is another attempt
+        self._surveyed = self._preparing is None
         for answer in answers:
             self.ledger.merge(answer.ledger)
             self.planned = answer.planned | self.planned

@@ -5,6 +5,7 @@ import polars as pl
 from rowmill.declare import Column, param
 from rowmill.errors import RecipeError
 from rowmill.steps.step import Example, Step
+from rowmill.table.buckets import by_key
 from rowmill.table.problems import in_quotes, problem
 from rowmill.table.table import Table, slots_of
 from rowmill.table.value import Value
@@ -45,18 +46,22 @@ class Distinct(Step):
         values = [table[name] for name in self.key or table.names]
         blank = pl.all_horizontal(value.is_blank for value in values)
         keys = [table.let(value.key) for value in values]
-        if self.action != "drop":
-            whole_key = pl.struct(slots_of(*keys))
-            repeated = ~blank & ~(
-                whole_key.is_first_distinct() if self.keep == "first" else whole_key.is_last_distinct()
-            )
-            shown = pl.concat_str([value.text for value in values], separator=", ", ignore_nulls=True)
-            fix = "Mend the rows, or give the step action: drop, reject or flag."
-            return problem(table, repeated, in_quotes(shown) + " is a duplicate", fix, action=self.action)
         by = slots_of(*keys, table.let(pl.when(blank).then(table.row_places())))
         if self.keep == "merge":
             return self._merge(table, by)
-        return table.reshape(table.frame.unique(by, keep=self.keep, maintain_order=True))
+        keep = self.keep
+
+        def unique(rows: pl.LazyFrame) -> pl.LazyFrame:
+            return rows.unique(by, keep=keep, maintain_order=True)
+
+        if self.action == "drop":
+            return table.reshape(by_key(table.run, table.frame, by, unique, repeatable=True))
+        stays = pl.struct(by).is_first_distinct() if keep == "first" else pl.struct(by).is_last_distinct()
+        name = table.run.new_slot()
+        table.frame = by_key(table.run, table.frame, by, lambda rows: rows.with_columns(stays.alias(name)))
+        shown = pl.concat_str([value.text for value in values], separator=", ", ignore_nulls=True)
+        fix = "Mend the rows, or give the step action: drop, reject or flag."
+        return problem(table, ~pl.col(name), in_quotes(shown) + " is a duplicate", fix, action=self.action)
 
     def _merge(self, table: Table, by: list[str]) -> None:
         from rowmill.formula.functions.groups import pick

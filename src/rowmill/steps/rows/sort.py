@@ -1,5 +1,6 @@
 from rowmill.declare import SortKey, param
 from rowmill.steps.step import Example, ReadsCells
+from rowmill.table import buckets
 from rowmill.table.ordering import sort_keys
 from rowmill.table.table import Table
 
@@ -31,5 +32,6 @@ class Sort(ReadsCells):
 
     def apply(self, table: Table) -> None:
         parts, descending = zip(*sort_keys(table, self.key, as_text=self.as_text), strict=True)
-        table.frame = table.frame.sort(parts, descending=descending, nulls_last=True, maintain_order=True)
+        keys = [table.let(part.alias(table.run.new_slot())).meta.output_name() for part in parts]
+        table.frame = buckets.sort(table.run, table.frame, keys, descending)
         table.reordered = True

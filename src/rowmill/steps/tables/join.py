@@ -119,8 +119,7 @@ class Join(ReadsCells, RowStep):
             left_join(table, rows, keys)
             table.resized = table.multiplied = True
         else:
-            firsts = rows.group_by(list(keys)).agg(pl.all().first(), pl.len().alias(matches))
-            left_join(table, firsts, keys)
+            left_join(table, rows, keys, count_as=matches)
 
     def _join_where(self, table: Table, lookup: "_Lookup", sought: list[pl.Expr], offered: dict[str, Value]) -> None:
         place = table.row_places()

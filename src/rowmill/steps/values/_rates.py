@@ -23,10 +23,13 @@ def daily_rates(rates: Table, name: str, target: str, maxage: int) -> pl.LazyFra
     The two are kept apart, since a rate's inverse has no exact decimal form.
     """
     quotes = _quotes(rates, name)
-    direct = quotes.filter(pl.col("to") == target).select("day", code="from", times="rate", over=decimal(1))
-    inverse = quotes.filter(pl.col("from") == target).select("day", code="to", times=decimal(1), over="rate")
-    crossed = quotes.join(direct, left_on=["day", "from"], right_on=["day", "code"], maintain_order="left")
-    known = pl.concat([direct, inverse, crossed.select("day", code="to", times="times", over="rate")])
+    as_quoted = quotes.select("day", code="from", into="to", times="rate", over=decimal(1))
+    inverted = quotes.select("day", code="to", into="from", times=decimal(1), over="rate")
+    either_way = pl.concat([as_quoted, inverted])
+    direct = either_way.filter(pl.col("into") == target)
+    crossed = either_way.join(direct, left_on=["day", "into"], right_on=["day", "code"], maintain_order="left_right")
+    crossed = crossed.with_columns(pl.col(part) * pl.col(f"{part}_right") for part in ("times", "over"))
+    known = pl.concat(part.select("day", "code", "times", "over") for part in (direct, crossed))
     known = known.unique(["code", "day"], keep="first").sort("code", "day")
     day = pl.col("day").cast(pl.Int64)
     until = pl.min_horizontal(day + maxage + 1, day.shift(-1).over("code"))

@@ -1,0 +1,3 @@
+steps:
+  - splitfield: {field: Campaign, pattern: _, newfields: [Quarter, Theme, ID]}
+  - unnest: {field: Media buys, delimiter: ";", share: [Clicks, Cost]}

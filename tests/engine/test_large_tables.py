@@ -1,0 +1,42 @@
+"""Going through the disk, a bucket at a time, gives what working in memory does."""
+
+import random
+
+import pytest
+from support import run
+
+from rowmill.engine import plan
+from rowmill.table import buckets
+
+RANDOM = random.Random(7)
+KEYS = ["", "7", "07", "-1.5", "é", *(f"k{n}" for n in range(300))]
+TABLE = "k,v,n\n" + "".join(f"{RANDOM.choice(KEYS)},{RANDOM.choice(KEYS[:8])},r{n}\n" for n in range(3000))
+FILES = {
+    "one.csv": "k,w\n" + "".join(f"{key},w{key}\n" for key in KEYS[::2]),
+    "many.csv": TABLE.replace("v,n", "v2,n2"),
+}
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "sort: {key: [-v, k]}",
+        "sort: {key: v}",
+        "distinct: {key: k}",
+        "distinct: {key: [k, v], keep: last}",
+        "distinct: {key: k, action: flag}",
+        "join: {file: one.csv, key: k, how: outer}",
+        "join: {file: many.csv, key: k, many: true}",
+        "join: {file: many.csv, key: k, many: true, where: v == v2}",
+    ],
+)
+def test_same_bytes(step, monkeypatch):
+    in_memory = run(f"- {step}", TABLE, files=FILES)
+    used, scattered = [], buckets._scattered
+    monkeypatch.setattr(buckets, "_scattered", lambda *given: used.append(given[-1]) or scattered(*given))
+    monkeypatch.setattr(buckets, "MOST_BYTES_IN_MEMORY", 1000)
+    monkeypatch.setattr(buckets, "BYTES_A_BUCKET", 40_000)
+    monkeypatch.setattr(buckets, "_CELLS_AT_ONCE", 5000)
+    monkeypatch.setattr(plan, "_MOST_BYTES_IN_MEMORY", 0)
+    assert run(f"- {step}", TABLE, files=FILES) == in_memory
+    assert max(used) > 2
