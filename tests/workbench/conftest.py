@@ -2,12 +2,12 @@ import os
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from workbench.driver import CHROMIUM, FLAGS, Server, Workbench
 
 from rowmill.workbench.grid import Profiles
 from rowmill.workbench.look import Looker
 from rowmill.workbench.screen import Moment, Screen
 from rowmill.workbench.server import open_session
-from workbench.driver import CHROMIUM, FLAGS, Server, Workbench
 
 
 @pytest.fixture(scope="module")

@@ -5,21 +5,20 @@ import re
 import shutil
 import signal
 import subprocess
-import sys
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
+from support import COMMAND
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-ROWMILL = [sys.executable, "-m", "rowmill"]
 
 
 class Server:
     def __init__(self, folder, *arguments):
         self.folder = folder
         self.process = subprocess.Popen(
-            [*ROWMILL, "ui", "--no-browser", *map(str, arguments)],
+            [*COMMAND, "ui", "--no-browser", *map(str, arguments)],
             cwd=folder,
             env=os.environ | {"ROWMILL_DEBUG": "1"},
             stdout=subprocess.PIPE,
@@ -103,6 +102,3 @@ class Workbench:
             self.page.get_by_role("link", name=f"Download {what}").click()
         assert downloading.value.suggested_filename == name
         return downloading.value.path().read_bytes()
-
-    def settle(self):
-        expect(self.page.locator(".workbench")).to_have_attribute("aria-busy", "false")

@@ -6,9 +6,9 @@ from decimal import Decimal
 
 import openpyxl
 from playwright.sync_api import expect
+from support import COMMAND
 
 import rowmill
-from workbench.driver import ROWMILL
 
 EXPORT = """Campaign report
 "March 1, 2026 - March 2, 2026"
@@ -67,7 +67,7 @@ def test_split_unnest_change_undo_save_and_download(start, folder):
     ]
     command = shlex.split(ui.settings.locator("code").inner_text())
     assert command == ["rowmill", "run", "my recipe.yaml", "export.csv", "-o", "export-clean.csv"]
-    subprocess.run([*ROWMILL, *command[1:]], cwd=folder, check=True)
+    subprocess.run([*COMMAND, *command[1:]], cwd=folder, check=True)
     assert (folder / "export-clean.csv").read_bytes() == downloaded
 
     ui.page.get_by_role("radio", name="Excel").click()
@@ -93,7 +93,6 @@ def test_the_example_its_suggestions_its_guesses_and_a_reload(start):
         suggestions.filter(has_text=words).click()
         expect(ui.caption).to_contain_text(f"After step {number}")
     expect(ui.cell("2026-03-02")).to_be_visible()
-    ui.page.wait_for_timeout(400)
     expect(suggestions).to_have_count(0)
 
     ui.page.reload()

@@ -107,10 +107,11 @@ def test_steps_are_moved_switched_off_and_deleted_and_the_text_follows(start, fo
 
     ui.text.click()
     ui.press("Control+End")
-    ui.page.keyboard.insert_text("  - select: {where: [}")
+    ui.page.keyboard.type("  - select: {where: @", delay=15)
     expect(ui.notice).to_contain_text("not valid YAML")
-    ui.press("Backspace", "Backspace")
+    ui.press("Backspace")
     ui.page.keyboard.type("Cost > 20, subtable: Costly}", delay=15)
+    expect(ui.text).to_contain_text("  - select: {where: Cost > 20, subtable: Costly}")
     expect(ui.steps).to_have_count(5)
     ui.steps.nth(3).click()
     expect(ui.settings.get_by_label("Condition")).to_have_value("Cost > 20")

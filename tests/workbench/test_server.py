@@ -7,9 +7,10 @@ import sys
 from urllib.parse import quote
 
 import pytest
+from support import COMMAND
+from workbench.driver import Server
 
 from rowmill.workbench.places import UPLOAD_BYTES
-from workbench.driver import ROWMILL, Server
 
 SOCKET = "/_nicegui_ws/socket.io/?EIO=4&transport="
 UPGRADE = {
@@ -95,10 +96,12 @@ def test_an_upload_cannot_choose_its_place(server, name):
     assert not (server.folder.parent / "a.csv").exists()
 
 
-def test_a_lookup_upload_replaces_no_file(server):
+def test_a_lookup_upload_keeps_its_time_and_replaces_no_file(server):
     (server.folder / "plan.csv").write_text("mine")
+    path = "/upload?lookup=1&name=plan.csv&modified=1700000000000"
     for _ in range(2):
-        assert request(server, "PUT", "/upload?lookup=1&name=plan.csv", cookie(server))[2] == b'{"name":"plan-2.csv"}'
+        assert request(server, "PUT", path, cookie(server))[2] == b'{"name":"plan-2.csv"}'
+    assert (server.folder / "plan-2.csv").stat().st_mtime == 1_700_000_000
     assert {file.name: file.read_text() for file in server.folder.iterdir()} == {
         "plan.csv": "mine",
         "plan-2.csv": "A\n1\n",
@@ -121,7 +124,7 @@ def test_a_bad_start_is_explained(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         cases = {"There is no input": ["nope.csv"], "cannot listen on port": ["--port", str(taken.getsockname()[1])]}
         for cause, arguments in cases.items():
-            done = subprocess.run([*ROWMILL, "ui", *arguments], cwd=tmp_path, capture_output=True, text=True)
+            done = subprocess.run([*COMMAND, "ui", *arguments], cwd=tmp_path, capture_output=True, text=True)
             assert (done.returncode, cause in done.stderr) == (2, True)
 
 

@@ -1,5 +1,6 @@
 """Editing, saving and previewing, without a browser."""
 
+import polars as pl
 import pytest
 
 from rowmill.engine.api import Recipe, load
@@ -38,8 +39,6 @@ def test_a_typed_value_is_saved_as_it_is(session_of, folder, value):
 @pytest.mark.parametrize("value", ["007", "7", "it's", 'a"b\\', "{Cost}", "${x}", " a", "line\nbreak", None])
 @pytest.mark.parametrize("column", ["Name", "a{b}", "${x}", "it's", "*"])
 def test_a_clicked_value_keeps_or_drops_exactly_its_rows(column, value):
-    import polars as pl
-
     frame = pl.DataFrame({column: [value, "other", "7.0", "a"]})
     for keep, rest in ((True, [value]), (False, ["other", "7.0", "a"])):
         name, settings = starters.rows_with(column, value, keep)

@@ -8,7 +8,8 @@ import polars as pl
 
 from rowmill.engine.attempts import attempt
 from rowmill.engine.inputs import Inputs
-from rowmill.engine.plan import Planner, Scope
+from rowmill.engine.plan import Planner
+from rowmill.engine.scope import Scope
 from rowmill.engine.summary import Summary, summarise
 from rowmill.errors import RowmillError
 from rowmill.recipe.model import MAIN, Entry, RecipeModel
@@ -107,5 +108,5 @@ def preview(recipe: RecipeModel, inputs: Inputs, *, steps: Collection[int] | Non
     )
     planner.scratch.clear()
     main = planner.top.tables.get(MAIN)
-    is_sample = inputs.first_rows and not all(source.complete for source in planner.sources.values())
+    is_sample = any(inputs.samples(at, source.input) and not source.complete for at, source in planner.sources.items())
     return Preview(planner.stages, summarise(planner, main.counted_by if main else (), remarks), error, is_sample)

@@ -134,7 +134,8 @@ class _Splicer:
 
         def written(want: _Wanted) -> str:
             if want.source is not None:
-                return self._entry(entries[want.source], *present[want.source], want, path, bool(node.flow_style))
+                key, value = present[want.source]
+                return self._entry(entries[want.source], key, value, want, path, bool(node.flow_style))
             if want.key is None:
                 return _inline(want.value) if node.flow_style else f"- {_block_item(want.value)}"
             if want.key == "steps" and not path and not node.flow_style:

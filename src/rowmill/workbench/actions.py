@@ -13,6 +13,9 @@ from rowmill.workbench.recipe_file import ChangedOnDisk
 from rowmill.workbench.running import FORMATS
 from rowmill.workbench.wording import step_title
 
+# These change nothing, so the tables need not be worked out again.
+QUESTIONS = ("example_values", "try_examples")
+
 
 class Actions:
     def __init__(self, bench: Bench) -> None:
@@ -29,6 +32,9 @@ class Actions:
 
     def show_text(self, shown: bool) -> None:
         self._session.shows_text = shown
+
+    def type_text(self, text: str, author: str) -> None:
+        self._session.type_text(text, author)
 
     def undo(self) -> None:
         self._session.undo()
@@ -82,8 +88,10 @@ class Actions:
         return {"title": step_title(step.step_name()), "settings": settings, "results": results}
 
     def add_examples(self, column: str, values: list[str], wanted: list[str], into: str) -> None:
-        if step := fitting_step(column, values, wanted, into):
-            self._add(starters.of_step(step))
+        step = fitting_step(column, values, wanted, into)
+        if step is None:
+            raise RecipeError("No step fits the examples.", "Type a part of each value as it is.")
+        self._add(starters.of_step(step))
 
     def open_example(self) -> None:
         self._session.open_example()

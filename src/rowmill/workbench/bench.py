@@ -17,7 +17,7 @@ from rowmill.workbench.places import UPLOAD_BYTES, UPLOAD_LIMIT
 from rowmill.workbench.running import FORMATS, REJECTS, as_error, command_line
 from rowmill.workbench.screen import Moment, Screen, error_as_data, shown_input
 from rowmill.workbench.session import Session
-from rowmill.workbench.wording import counted
+from rowmill.workbench.wording import counted, worth_showing
 
 _SECONDS_BEFORE_SUGGESTING = 0.25
 _SECONDS_BETWEEN_PROGRESS = 0.1
@@ -43,7 +43,7 @@ class Bench:
     @property
     def parts(self) -> dict[str, Any]:
         offers = [{"title": each.title, "why": each.why} for each in self.suggestions]
-        return self._parts | {"top": self._top(), "run": self._run(), "suggestions": offers}
+        return self._parts | {"top": self._top(), "run": self._run(), "source": self._source(), "suggestions": offers}
 
     def refresh(self) -> None:
         self._busy = True
@@ -118,6 +118,12 @@ class Bench:
             "uploadLimit": UPLOAD_LIMIT,
         }
 
+    def _source(self) -> dict[str, Any] | None:
+        session = self.session
+        lines = list(self.screen.marked_lines().items()) if self.screen else []
+        source = {"text": session.text, "edition": session.history.edition, "author": session.author, "lines": lines}
+        return source if session.shows_text else None
+
     def _run(self) -> dict[str, Any]:
         session, places = self.session, self.session.places
         run = session.run if session.run and (session.run.running or session.ran == session.job) else None
@@ -138,18 +144,22 @@ class Bench:
         }
         if not (run and summary):
             return state
-        figures = {"Rows in": summary.rows_in, "Rows out": summary.rows_out, "Lines set aside": summary.set_aside}
+        figures = {"Rows in": summary.rows_in, "Rows out": summary.rows_out, "Set aside": summary.set_aside}
         figures |= {what.capitalize(): count for what in ("rejected", "flagged") if (count := summary.count(what))}
         remarks = [remark for reading in summary.inputs for remark in reading.remarks]
         remarks += [
             f"{step.label.capitalize()}: {counted(count, 'row')} {what}."
             for step in summary.steps
-            for what, count in step.counts.items()
-            if count
+            for what, count in worth_showing(step.counts).items()
         ]
         return state | {
             "figures": figures,
-            "remarks": list(map(places.shortened, dict.fromkeys([*remarks, *summary.remarks]))),
+            "remarks": list(
+                map(
+                    places.shortened,
+                    dict.fromkeys([*remarks, *(text[:1].upper() + text[1:] for text in summary.remarks)]),
+                )
+            ),
             "downloads": [
                 {
                     "name": file.name,

@@ -139,7 +139,7 @@ def _placed(error: RowmillError, recipe: Path) -> list[Fault]:
         if fault.place.get("recipe") not in (None, str(recipe)):
             including = re.search(r" in step (\d+) \(include\)$", fault.place.get("step") or "")
             return Fault(fault, int(including[1]) if including else None, ())
-        path = fault.place.get("path") or ()
+        path = fault.place.get("path") or (("input",) if fault.place.get("file") else ())
         return Fault(fault, int(path[1]) + 1 if path[:1] == ("steps",) and path[1:] else None, path)
 
     return list(map(placed, error.faults))

@@ -55,7 +55,7 @@ class Places:
 
     def shortened(self, message: str) -> str:
         """Users know their files by name, not by where the workbench keeps them."""
-        return message.replace(f"{self.uploads}{os.sep}", "").replace(os.path.join(self.folder, ""), "")
+        return message.replace(f"{self.uploads}{os.sep}", "").replace(f"{self.folder}{os.sep}", "")
 
     def _allows(self, path: str) -> bool:
         real = Path(os.path.realpath(path))

@@ -10,6 +10,7 @@ from rowmill.workbench.places import RECIPE_SUFFIXES, plain_name
 from rowmill.write.outputs import Outputs
 
 EMPTY_RECIPE = "steps:\n"
+IN_THE_TEXT = "text"
 _SECONDS_OF_ONE_EDIT = 2.0
 _MOST_UNDOS = 500
 
@@ -85,6 +86,7 @@ class History:
 
     def __init__(self, text: str, selected: int) -> None:
         self.text, self.selected = text, selected
+        self.edition = 0  # rises when the text changes other than by typing in it
         self.past: list[tuple[str, int]] = []
         self.future: list[tuple[str, int]] = []
         self._typing: tuple[object, float] = (None, 0.0)
@@ -96,6 +98,7 @@ class History:
             if typing_in is None or typing_in != field or time.monotonic() - then > _SECONDS_OF_ONE_EDIT:
                 self.past = [*self.past[1 - _MOST_UNDOS :], (self.text, self.selected)]
             self.future = []
+            self.edition += typing_in != IN_THE_TEXT
             self._typing = (typing_in, time.monotonic())
         self.text, self.selected = text, selected
 
@@ -112,4 +115,5 @@ class History:
         if source:
             target.append((self.text, self.selected))
             self.text, selected = source.pop()
+            self.edition += 1
             self.select(selected)

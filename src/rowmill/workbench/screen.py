@@ -19,7 +19,7 @@ from rowmill.workbench.look import Fault, Look, Looker, Written
 from rowmill.workbench.places import RECIPE_SUFFIXES, Places
 from rowmill.workbench.session import INPUT, OUTPUT, Session
 from rowmill.workbench.starters import in_formula, literal
-from rowmill.workbench.wording import counted, parameter_label, step_title
+from rowmill.workbench.wording import counted, parameter_label, step_title, worth_showing
 from rowmill.write.options import OutputOptions
 
 _FOR_DATABASES = ("from_table", "query", "table", "if_exists", "key")
@@ -98,7 +98,7 @@ class Screen:
             "state": None if not faults else "unfinished" if unfinished else "faulty",
             "table": _text(step.settings.get("write_to") or step.settings.get("subtable")),
             "rows": ran and ran.rows_out,
-            "counts": [f"{count:,} {what}" for what, count in ran.counts.items() if count] if ran else [],
+            "counts": [f"{count:,} {what}" for what, count in worth_showing(ran.counts).items()] if ran else [],
             "unmatched": ran.unmatched[:10] if ran else [],
         }
 
@@ -146,7 +146,7 @@ class Screen:
         return error_as_data(fault.error, self.places) | {
             "field": name if known else None,
             "stray": name if name in settings and not known else None,
-            "unfilled": self._is_unfilled(fault) and len(path) < 2,
+            "unfilled": self._is_unfilled(fault),
         }
 
     def _reading(self) -> dict[str, Any]:
@@ -158,6 +158,7 @@ class Screen:
             "inputs": self._names(),
             "readings": [self._set_aside(reading) for reading in readings[:_MOST_READINGS]],
             "moreReadings": max(len(readings) - _MOST_READINGS, 0),
+            "unusual": list(dict.fromkeys(guess.shown for each in readings for guess in each.guesses if guess.notable)),
             "guesses": {setting: ", ".join(dict.fromkeys(values)) for setting, values in guesses.items()},
         }
 

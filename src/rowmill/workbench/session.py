@@ -17,7 +17,7 @@ from rowmill.steps import step_class
 from rowmill.workbench.forms import is_on, with_typed
 from rowmill.workbench.look import Written, written_steps
 from rowmill.workbench.places import RECIPE_SUFFIXES, Places, numbered
-from rowmill.workbench.recipe_file import EMPTY_RECIPE, History, RecipeFile, editable
+from rowmill.workbench.recipe_file import EMPTY_RECIPE, IN_THE_TEXT, History, RecipeFile, editable
 from rowmill.workbench.running import Run
 from rowmill.workbench.starters import Starter
 from rowmill.write.options import OutputOptions
@@ -39,7 +39,7 @@ class Session:
         self.ran: object = None  # the `job` of the last run
         self.uploads = 0
         self.form_epoch = 0  # rises when the open form must be filled afresh
-        self.author: str | None = None  # the page whose form made the last change
+        self.author: str | None = None  # the page that last typed in a form or in the text
         self._example: str | None = None
 
     @property
@@ -90,8 +90,9 @@ class Session:
         self.history.redo()
         self._elsewhere()
 
-    def type_text(self, text: str) -> None:
-        self.history.change(text, self.selected, typing_in="text")
+    def type_text(self, text: str, author: str) -> None:
+        self.history.change(text, self.selected, typing_in=IN_THE_TEXT)
+        self.author = author
         self.form_epoch += 1
 
     def replace_text(self, text: str) -> None:

@@ -1,6 +1,7 @@
 """Uploads and downloads."""
 
 import os
+import re
 from http import HTTPStatus
 from pathlib import Path
 from tempfile import mkstemp
@@ -32,6 +33,8 @@ async def upload(bench: Bench, request: Request) -> Response:
                 if file.tell() + len(chunk) > UPLOAD_BYTES:
                     raise TooLarge
                 file.write(chunk)
+        if re.fullmatch(r"[0-9]{1,14}", milliseconds := request.query_params.get("modified", "")):
+            os.utime(received, (int(milliseconds) / 1000,) * 2)  # a recipe may add the file's time as a column
         if "lookup" in request.query_params:
             reply = {"name": places.keep_beside_recipe(Path(received), name)}
         else:

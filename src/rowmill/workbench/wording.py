@@ -87,3 +87,8 @@ def parameter_label(name: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def worth_showing(counts: dict[str, int]) -> dict[str, int]:
+    """Of a step's counts. The summary has a remark of its own for rows that are rejected in part."""
+    return {what: count for what, count in counts.items() if count and what != "rejected in part"}

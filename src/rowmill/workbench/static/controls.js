@@ -32,7 +32,15 @@ function offerFor({ role, words = [] }) {
     case "column":
       return { mode: "choose", options: plain(names) };
     case "sort key":
-      return { mode: "choose", options: hinted(names.flatMap((name) => [[name, "ascending"], [`-${name}`, "descending"]])) };
+      return {
+        mode: "choose",
+        options: hinted(
+          names.flatMap((name) => [
+            [name, "ascending"],
+            [`-${name}`, "descending"],
+          ]),
+        ),
+      };
     case "file":
       return { mode: "choose", options: plain(files) };
     case "table":
@@ -43,7 +51,11 @@ function offerFor({ role, words = [] }) {
       return { code: true, options: hinted(PATTERNS) };
     case "formula": {
       const calls = store.reference.functions.map(({ name, hint }) => [`${name}(`, hint]);
-      return { mode: "formula", code: true, options: hinted([...columns.map(([, text]) => [text, "column"]), ...calls]) };
+      return {
+        mode: "formula",
+        code: true,
+        options: hinted([...columns.map(([, text]) => [text, "column"]), ...calls]),
+      };
     }
     default:
       return { options: plain(words) };
@@ -60,7 +72,8 @@ const Text = {
     <div class="beside">
       <Picker v-bind="offer" :id="id" :value="value" :aria-label="id ? null : label" :placeholder="placeholder"
               @input="$emit('input', $event)" @enter="$emit('enter')" />
-      <IconButton v-if="shape.role === 'file'" icon="upload_file" label="Copy a file beside the recipe" @click="bring" />
+      <IconButton v-if="shape.role === 'file'" icon="upload_file" label="Copy a file beside the recipe"
+                  @click="bring" />
     </div>`,
   computed: {
     offer() {
@@ -102,7 +115,8 @@ const Chips = {
             @input="$emit('input', [...value, $event])" @erase="$emit('input', value.slice(0, -1))">
       <span v-for="(name, at) in value" class="chip">
         <span>{{ name }}</span>
-        <button type="button" tabindex="-1" :aria-label="'Remove ' + name" @click="$emit('input', value.toSpliced(at, 1))">
+        <button type="button" tabindex="-1" :aria-label="'Remove ' + name"
+                @click="$emit('input', value.toSpliced(at, 1))">
           <Icon name="close" />
         </button>
       </span>
@@ -130,7 +144,8 @@ const Lines = {
         </template>
         <Text v-else :shape="shape.item" :value="item" :id="at ? null : id" :label="label + ' ' + (at + 1)"
               :placeholder="at && at === value.length ? 'Add another' : ''" @input="put(at, $event)" @enter="next(at)" />
-        <IconButton icon="close" :label="'Remove line ' + (at + 1)" tabindex="-1" :class="{ unseen: at === value.length }"
+        <IconButton icon="close" :label="'Remove line ' + (at + 1)" tabindex="-1"
+                    :class="{ unseen: at === value.length }"
                     @click="$emit('input', value.toSpliced(at, 1))" />
       </div>
       <p v-if="twice" class="fault" role="alert">“{{ twice }}” is there twice, and only the last counts.</p>

@@ -16,7 +16,8 @@ export const AddDialog = {
       <div id="catalogue" role="listbox" aria-label="Steps to add">
         <template v-for="(step, at) in found" :key="step.name">
           <h3 v-if="!query.trim() && step.topic !== found[at - 1]?.topic">{{ step.topic }}</h3>
-          <div :id="'offer' + at" role="option" :aria-selected="at === active" @mousemove="active = at" @click="add(step)">
+          <div :id="'offer' + at" role="option" :aria-selected="at === active" @mousemove="active = at"
+               @click="add(step)">
             <b>{{ step.title }}</b><span>{{ step.summary }}</span><code>{{ step.name }}</code>
           </div>
         </template>
@@ -56,7 +57,11 @@ export const SaveDialog = {
   setup: () => ({ store }),
   data() {
     const { conflict } = store.dialog;
-    return { conflict, name: conflict ? store.top.recipe.replace(/(\.\w+)?$/, "-mine.yaml") : store.top.recipe, error: null };
+    return {
+      conflict,
+      name: conflict ? store.top.recipe.replace(/(\.\w+)?$/, "-mine.yaml") : store.top.recipe,
+      error: null,
+    };
   },
   template: `
     <Modal ref="modal" :title="conflict ? 'The recipe has changed on disk' : 'Save the recipe'" v-slot="{ close }">
@@ -97,7 +102,16 @@ export const ExamplesDialog = {
   components: { Fault, Modal },
   data() {
     const { column } = store.dialog;
-    return { column, into: `${column} part`, values: null, wanted: [], found: null, error: null, asked: 0, answered: 0 };
+    return {
+      column,
+      into: `${column} part`,
+      values: null,
+      wanted: [],
+      found: null,
+      error: null,
+      asked: 0,
+      answered: 0,
+    };
   },
   template: `
     <Modal ref="modal" title="Column from examples" class="examples-dialog" v-slot="{ close }">
@@ -125,8 +139,11 @@ export const ExamplesDialog = {
   computed: {
     verdict() {
       if (this.values?.length === 0) return "This column has no values to learn from.";
-      if (!this.found) return this.wanted.some(Boolean) && this.answered ? "No step fits. Type a part of the value as it is." : "";
-      const settings = Object.entries(this.found.settings).map(([name, value]) => `${name} ${value}`);
+      if (!this.found)
+        return this.wanted.some(Boolean) && this.answered ? "No step fits. Type a part of the value as it is." : "";
+      const settings = Object.entries(this.found.settings).map(([name, value]) =>
+        typeof value === "string" ? `${name} “${value}”` : `${name} ${value}`,
+      );
       return `${this.found.title}: ${settings.join(", ")}`;
     },
   },

@@ -14,7 +14,8 @@ const Field = {
   emits: ["input"],
   data: () => ({ id: `field${++made}` }),
   template: `
-    <div class="field" :class="{ invalid: shownFaults.length, unfilled: faults.some((fault) => fault.unfilled) }"
+    <div class="field"
+         :class="{ invalid: shownFaults.length && !field.item?.fields, unfilled: faults.some((fault) => fault.unfilled) }"
          :data-field="field.name" :title="brief ? field.help : null">
       <div v-if="isSwitch" class="check">
         <input :id="id" type="checkbox" :checked="(value || field.default) === 'true'"
@@ -27,7 +28,8 @@ const Field = {
         </div>
         <div v-if="field.item?.fields" class="cards">
           <div v-for="(item, at) in value" class="card">
-            <IconButton icon="close" :label="'Remove part ' + (at + 1)" @click="$emit('input', value.toSpliced(at, 1))" />
+            <IconButton icon="close" :label="'Remove part ' + (at + 1)"
+                        @click="$emit('input', value.toSpliced(at, 1))" />
             <Field v-for="inner in field.item.fields" :field="inner" :value="item[inner.name]" brief
                    @input="$emit('input', value.with(at, { ...item, [inner.name]: $event }))" />
           </div>
@@ -77,7 +79,9 @@ export const Form = {
       <template v-for="fault in form.faults.filter((fault) => !fault.field)">
         <p v-if="fault.unfilled" class="hint">{{ fault.fix }}</p>
         <Fault v-else :fault="fault" class="boxed">
-          <button v-if="fault.stray" class="link" @click="act('set_field', form.number, fault.stray, null)">Remove it</button>
+          <button v-if="fault.stray" class="link" @click="act('set_field', form.number, fault.stray, null)">
+            Remove it
+          </button>
         </Fault>
       </template>
       <button v-if="folded.length" class="fold" :aria-expanded="unfolded" @click="unfolded = !unfolded">
@@ -99,7 +103,7 @@ export const Form = {
         if (another || form.epoch !== old.epoch || (form.author && form.author !== pageId)) this.fill(another);
         const faults = form.faults.filter((fault) => !fault.unfilled);
         const named = ({ name }) => faults.some(({ field, fix }) => field === name || asksFor(fix, name));
-        this.unfolded ||= this.folded.some(named);
+        this.unfolded ||= this.folded.some(named) || (faults.length > 0 && this.folded.length === form.fields.length);
       },
     },
   },

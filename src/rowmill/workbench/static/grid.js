@@ -19,9 +19,12 @@ const MOVES = {
   End: [0, Infinity],
 };
 
-function naturalWidth(column) {
-  const longest = Math.max(0, ...column.cells.slice(0, 100).map((cell) => cell?.length ?? 0));
-  return Math.round(Math.min(Math.max(longest * 7 + 24, column.name.length * 7 + 58, 104), 280));
+const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: "500 13px Roboto, Arial" });
+
+function naturalWidth({ name, cells }) {
+  const longest = cells.slice(0, 100).reduce((most, cell) => (cell?.length > most.length ? cell : most), "");
+  const [cell, heading] = [longest, name].map((text) => ruler.measureText(text).width);
+  return Math.ceil(Math.min(Math.max(cell + 26, heading + 60, 104), 280));
 }
 
 export const Grid = {
@@ -37,13 +40,15 @@ export const Grid = {
         <div :style="{ width: edges.at(-1) + 'px', height: HEAD + grid.shown * ROW + 'px' }">
           <div class="head" role="row" :style="{ height: HEAD + 'px' }">
             <div class="gutter" :style="gutter" />
-            <div v-for="at in inView" :key="at" role="columnheader" :aria-label="columns[at].name" v-bind="place(-1, at)"
+            <div v-for="at in inView" :key="at" role="columnheader" :aria-label="columns[at].name"
+                 v-bind="place(-1, at)"
                  :data-mark="columns[at].mark">
               <button class="name" tabindex="-1" :title="columns[at].name" aria-haspopup="menu" @click="open(-1, at)">
                 <Icon :name="KINDS[columns[at].kind]" /><b>{{ columns[at].name }}</b><Icon name="expand_more" />
               </button>
               <QualityBar :column="columns[at]" />
-              <Distribution :column="columns[at]" :most="3" @pick="(value, event) => pick(at, value, event.currentTarget)" />
+              <Distribution :column="columns[at]" :most="3"
+                            @pick="(value, event) => pick(at, value, event.currentTarget)" />
             </div>
           </div>
           <div v-for="row in rows" :key="row" class="line" role="row" :style="{ top: HEAD + row * ROW + 'px' }">
@@ -88,6 +93,9 @@ export const Grid = {
     },
   },
   watch: {
+    grid() {
+      this.menu = null;
+    },
     marked: { flush: "post", handler: "revealMarked" },
   },
   mounted() {

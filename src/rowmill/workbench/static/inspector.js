@@ -46,10 +46,12 @@ const InputPanel = {
         <h3>Set aside</h3>
         <template v-for="reading in form.readings">
           <h4 v-if="form.readings.length > 1">{{ reading.file }}</h4>
-          <p v-if="!reading.aside.length" class="help">Nothing: every line is data.</p>
+          <p v-if="!reading.aside.length" class="help">No lines.</p>
           <ul v-else class="aside">
             <li v-for="each in reading.aside">
-              <span class="number" title="Line">{{ each.line }}{{ each.lines > 1 ? "–" + (each.line + each.lines - 1) : "" }}</span>
+              <span class="number" title="Line">
+                {{ each.line }}{{ each.lines > 1 ? "–" + (each.line + each.lines - 1) : "" }}
+              </span>
               <span>
                 <code v-if="each.text" :title="each.text">{{ each.text }}</code>
                 <small><b>{{ each.kind }}</b>{{ each.kind === "blank" ? "" : " · " + each.why }}</small>
@@ -62,9 +64,13 @@ const InputPanel = {
           <p v-if="reading.more" class="help">And {{ counted(reading.more, "more line") }}.</p>
           <p v-for="remark in reading.remarks" class="hint">{{ remark }}</p>
         </template>
+        <p v-if="store.caption?.sample" class="help">
+          This is for the sample. A run also looks for totals further down.
+        </p>
         <p v-if="form.moreReadings" class="help">And {{ counted(form.moreReadings, "more file") }}.</p>
       </section>
       <h3>How it is read</h3>
+      <p v-if="form.unusual.length" class="help">Found: {{ form.unusual.join("; ") }}.</p>
       <Form class="compact" :prominent="(field) => prominent.has(field.name)" />
     </div>`,
   data: () => ({ prominent: new Set() }),
@@ -100,11 +106,15 @@ const OutputPanel = {
       </div>
       <div v-if="run.running" class="running" role="status">
         <progress v-if="share" :value="share" /><progress v-else />
-        <p class="help">{{ run.cancelled ? "Stopping…" : run.progress[0] ? figure(run.progress[0]) + " rows read" : "Starting…" }}</p>
+        <p class="help">
+          {{ run.cancelled ? "Stopping…" : run.progress[0] ? figure(run.progress[0]) + " rows read" : "Starting…" }}
+        </p>
       </div>
       <p v-else-if="run.cancelled" class="hint">The run was cancelled, and nothing was written.</p>
       <p v-else-if="run.outdated" class="hint">Something has changed since the last run. Run again to download.</p>
-      <Fault v-for="fault in run.faults" :fault="fault" class="boxed"><span v-if="fault.step">In {{ fault.step }}.</span></Fault>
+      <Fault v-for="fault in run.faults" :fault="fault" class="boxed">
+        <span v-if="fault.step">In {{ fault.step }}.</span>
+      </Fault>
       <section v-if="run.downloads" class="result" aria-label="Result">
         <dl><div v-for="(count, what) in run.figures"><dd>{{ figure(count) }}</dd><dt>{{ what }}</dt></div></dl>
         <a v-for="(file, at) in run.downloads" class="button" :class="{ primary: !at }" download :title="file.name"
@@ -134,7 +144,11 @@ const OutputPanel = {
   },
   methods: {
     size(bytes) {
-      const [unit, amount] = [["GB", 1e9], ["MB", 1e6], ["kB", 1e3]].find(([, amount]) => bytes >= amount) ?? ["B", 1];
+      const [unit, amount] = [
+        ["GB", 1e9],
+        ["MB", 1e6],
+        ["kB", 1e3],
+      ].find(([, amount]) => bytes >= amount) ?? ["B", 1];
       return `${Number((bytes / amount).toPrecision(3))} ${unit}`;
     },
     async copy() {

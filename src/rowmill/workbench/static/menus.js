@@ -38,7 +38,7 @@ export const ColumnMenu = {
       </div>
       <div class="profile">
         <h3>{{ column.name }}</h3>
-        <p>{{ column.kind === "empty" ? "No values" : counted(column.distinct, "different " + noun) }}</p>
+        <p>{{ column.kind === "empty" ? "No values" : counted(column.distinct, "different value") }}</p>
         <QualityBar :column="column" />
         <p class="legend">
           <span class="filled">{{ figure(column.filled) }} filled</span>
@@ -52,11 +52,6 @@ export const ColumnMenu = {
         <Distribution :column="column" :most="10" focusable @pick="(value) => $emit('pick', value)" />
       </div>
     </Menu>`,
-  computed: {
-    noun() {
-      return this.column.kind === "text" ? "value" : this.column.kind;
-    },
-  },
   methods: {
     start(step) {
       if (step) addStep(step, this.column.name);

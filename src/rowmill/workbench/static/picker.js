@@ -22,8 +22,11 @@ export const Picker = {
                  :aria-expanded="options.length ? listed : null" :aria-controls="listed ? list : null"
                  :aria-activedescendant="listed && active >= 0 ? list + '-' + active : null"
                  @input="typed" @keydown="key" @click="clicked" @blur="leave" />
-      <span v-if="text && !text.trim()" class="blank">{{ text.length === 1 ? "a space" : text.length + " spaces" }}</span>
-      <Icon v-if="options.length" name="expand_more" @mousedown.prevent="$refs.input.focus(); listed ? open = false : show()" />
+      <span v-if="text && !text.trim()" class="blank">
+        {{ text.length === 1 ? "a space" : text.length + " spaces" }}
+      </span>
+      <Icon v-if="options.length" name="expand_more"
+            @mousedown.prevent="$refs.input.focus(); listed ? open = false : show()" />
       <div v-if="listed" :id="list" class="options" role="listbox" :style="place" @mousedown.prevent>
         <div v-for="(option, at) in matches" :id="list + '-' + at" role="option" :aria-selected="at === active"
              @click="choose(option)"><span>{{ option.value }}</span><small>{{ option.hint }}</small></div>
@@ -37,7 +40,10 @@ export const Picker = {
         if (this.mode === "formula") return text.startsWith(query) || text.startsWith(`{${query}`) ? 1 : 0;
         return text === query ? 3 : text.startsWith(query) ? 2 : text.includes(query) ? 1 : 0;
       };
-      return this.options.filter(rank).sort((one, other) => rank(other) - rank(one)).slice(0, 200);
+      return this.options
+        .filter(rank)
+        .sort((one, other) => rank(other) - rank(one))
+        .slice(0, 200);
     },
     listed() {
       return this.open && this.matches.length > 0;
@@ -103,7 +109,7 @@ export const Picker = {
       else if (event.key === "Escape" && this.listed) this.open = false;
       else if (event.key === "Tab") return chosen && this.mode === "choose" && this.choose(chosen);
       else if (event.key === "Enter" && chosen) this.choose(chosen);
-      else if (event.key === "Enter" && this.mode !== "formula") this.leave(), this.$emit("enter");
+      else if (event.key === "Enter" && this.mode !== "formula") (this.leave(), this.$emit("enter"));
       else return event.key === "Backspace" && !this.text && this.$emit("erase");
       event.preventDefault();
     },

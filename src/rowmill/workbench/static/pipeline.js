@@ -8,7 +8,7 @@ export const Pipeline = {
   data: () => ({ dragged: null, over: null }),
   template: `
     <nav class="pipeline" aria-label="Recipe">
-      <header><h2>Steps</h2><span>Rows</span></header>
+      <header><h2>Steps</h2><span>{{ store.caption?.sample ? "Rows in the sample" : "Rows" }}</span></header>
       <div v-if="store.pipeline" class="stations" role="listbox" aria-label="Steps" tabindex="0" @keydown="key"
            :aria-activedescendant="'station' + selected">
         <div v-bind="station(INPUT)" :class="{ faulty: store.pipeline.input.faulty }">
@@ -67,7 +67,8 @@ export const Pipeline = {
     key(event) {
       const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
       if (by) act(event.altKey ? "move_selected" : "select_next", by);
-      else if (event.key === "Enter" && !event.ctrlKey) document.querySelector(".inspector .body :is(input, button)")?.focus();
+      else if (event.key === "Enter" && !event.ctrlKey)
+        document.querySelector(".inspector .body :is(input, button)")?.focus();
       else if (this.selected > 0 && ["Delete", "Backspace"].includes(event.key)) act("delete_step", this.selected);
       else if (this.selected > 0 && event.key === " ") act("switch_step", this.selected);
       else return;

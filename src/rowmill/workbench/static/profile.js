@@ -19,7 +19,7 @@ export const QualityBar = {
 
 // The most frequent values, or a histogram. Those in a header are left to the mouse; the menu has them all.
 export const Distribution = {
-  props: ["column", "most", "focusable"],
+  props: { column: Object, most: Number, focusable: Boolean },
   emits: ["pick"],
   setup: () => ({ counted, figure }),
   template: `
@@ -51,7 +51,9 @@ export const Distribution = {
       const ends = [this.column.histogram[0][0], this.column.histogram.at(-1)[1]];
       if (this.focusable) return ends;
       if (this.column.kind === "number") {
-        return ends.map((end) => Number(end).toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 }));
+        return ends.map((end) =>
+          Number(end).toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 }),
+        );
       }
       const oneYear = ends[0].slice(0, 4) === ends[1].slice(0, 4);
       const parts = { timeZone: "UTC", month: "short", ...(oneYear ? { day: "numeric" } : { year: "numeric" }) };

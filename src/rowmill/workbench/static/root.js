@@ -1,5 +1,6 @@
 // The page's frame: the bar at the top, the three panels, dropped files and shortcuts.
-import { AddDialog, ExamplesDialog, SaveDialog } from "/static/dialogs.js";
+import * as dialogs from "/static/dialogs.js";
+import { Editor } from "/static/editor.js";
 import { Inspector } from "/static/inspector.js";
 import { Icon, IconButton } from "/static/parts.js";
 import { Pipeline } from "/static/pipeline.js";
@@ -26,9 +27,9 @@ const Welcome = {
 };
 
 export default {
-  components: { AddDialog, ExamplesDialog, Icon, IconButton, Inspector, Pipeline, SaveDialog, TablePanel, Welcome },
+  components: { ...dialogs, Editor, Icon, IconButton, Inspector, Pipeline, TablePanel, Welcome },
   props: { first: String },
-  emits: ["act", "dark"],
+  emits: ["act"],
   setup: () => ({ store, act, save }),
   data: () => ({ dragging: false }),
   template: `
@@ -54,12 +55,12 @@ export default {
       <div class="stage" :class="{ alone: !working }">
         <TablePanel v-if="store.top.hasInput" />
         <Welcome v-else />
-        <section v-show="working && store.top.showsText" class="recipe-text" aria-label="Recipe text">
+        <section v-if="store.top.showsText" class="recipe-text" aria-label="Recipe text">
           <header>
             <h2>Recipe text</h2><span>Edit here or in the forms: each follows the other.</span>
             <IconButton icon="close" label="Hide the recipe text" @click="act('show_text', false)" />
           </header>
-          <slot />
+          <Editor />
         </section>
       </div>
       <Inspector v-if="working" :inert="store.notice?.unreadable || null" />
@@ -95,8 +96,6 @@ export default {
     addEventListener("dragover", this.dragOver);
     addEventListener("dragleave", (event) => event.relatedTarget || (this.dragging = false));
     addEventListener("drop", this.drop, true);
-    const dark = matchMedia("(prefers-color-scheme: dark)");
-    (dark.onchange = () => this.$emit("dark", dark.matches))();
     store.reference = await (await fetch("/reference")).json();
   },
   methods: {

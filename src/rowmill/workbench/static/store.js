@@ -10,6 +10,7 @@ export const store = shallowReactive({
   caption: null,
   grid: null,
   notice: null,
+  source: null,
   reference: { steps: [], functions: [] },
   // The rest belongs to this page alone.
   dialog: null,
@@ -95,7 +96,7 @@ export function upload(file, query = {}) {
   }
   return new Promise((resolve) => {
     const request = new XMLHttpRequest();
-    request.open("PUT", `/upload?${new URLSearchParams({ name: file.name, ...query })}`);
+    request.open("PUT", `/upload?${new URLSearchParams({ name: file.name, modified: file.lastModified, ...query })}`);
     request.responseType = "json";
     request.upload.onprogress = ({ loaded, total }) => (store.uploading = { name: file.name, share: loaded / total });
     request.onloadend = () => {

@@ -11,6 +11,7 @@ export const TablePanel = {
       <header v-if="caption">
         <h2>{{ caption.title }}</h2>
         <span class="size">{{ caption.size }}</span>
+        <span v-if="caption.sample" class="tag sample">sample</span>
         <span v-if="caption.marks.new" class="tag new">{{ caption.marks.new }} new</span>
         <span v-if="caption.marks.changed" class="tag changed">{{ caption.marks.changed }} changed</span>
         <span class="spring" />
@@ -23,12 +24,14 @@ export const TablePanel = {
                 @click="act('view_table', name)">{{ name }}</button>
       </div>
       <Grid v-if="store.grid" :grid="store.grid" :class="{ stale: notice?.unreadable }" />
-      <div v-else class="nothing">{{ notice ? "There is no table to show yet." : "Reading the input…" }}</div>
-      <div v-if="notice" class="notice" :class="{ calm: notice.unfinished }">
+      <div v-else-if="!notice" class="nothing">Reading the input…</div>
+      <div v-if="notice" class="notice" :class="{ calm: notice.unfinished, alone: !store.grid }">
         <Icon :name="notice.unfinished ? 'edit' : 'error'" />
         <p v-if="notice.unfinished">Step {{ notice.step }} needs {{ wanted }}. This is the table before it.</p>
+        <p v-else-if="besideField">{{ notice.cause }} This is the table before the step.</p>
         <Fault v-else :fault="notice" />
-        <button v-if="notice.step != null && notice.step !== store.pipeline?.selected" @click="act('select', notice.step)">
+        <button v-if="notice.step != null && notice.step !== store.pipeline?.selected"
+                @click="act('select', notice.step)">
           Go to {{ notice.step > 0 ? "step " + notice.step : notice.step === INPUT ? "the input" : "the output" }}
         </button>
         <button v-else-if="notice.line && !store.top.showsText" @click="act('show_text', true)">
@@ -40,6 +43,10 @@ export const TablePanel = {
   computed: {
     caption: () => store.caption,
     notice: () => store.notice,
+    besideField() {
+      const { form, notice, grid } = store;
+      return grid && notice.step > 0 && notice.step === form?.number && form.faults.every((fault) => fault.field);
+    },
     wanted() {
       const fields = this.notice.wanted;
       return fields.length ? `its ${new Intl.ListFormat("en").format(fields)}` : "more settings";
