@@ -157,7 +157,7 @@ class Table:
             return columns[0].is_not_null()
 
         # Where a batch repeats one value in every column asked for, Polars passes it as one row. Places always differ.
-        inputs = [self.row_places(), *slots]
+        inputs = [self.row_places(), *map(pl.col, slots)]
         # A filter, because Polars would prune a column that nothing uses.
         self.frame = self.frame.filter(pl.map_batches(inputs, tap, pl.Boolean, is_elementwise=True))
 
