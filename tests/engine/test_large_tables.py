@@ -34,7 +34,7 @@ def test_same_bytes(step, monkeypatch):
     in_memory = run(f"- {step}", TABLE, files=FILES)
     used, scattered = [], buckets._scattered
     monkeypatch.setattr(buckets, "_scattered", lambda *given: used.append(given[-1]) or scattered(*given))
-    monkeypatch.setattr(buckets, "MOST_BYTES_IN_MEMORY", 1000)
+    monkeypatch.setattr(buckets, "MOST_BYTES_IN_MEMORY", 100)
     monkeypatch.setattr(buckets, "BYTES_A_BUCKET", 40_000)
     monkeypatch.setattr(buckets, "_CELLS_AT_ONCE", 5000)
     monkeypatch.setattr(plan, "_MOST_BYTES_IN_MEMORY", 0)
