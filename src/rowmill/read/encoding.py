@@ -14,15 +14,16 @@ from rowmill.read.source import Guess
 
 # Left to choose among all that it knows, chardet takes a lone `è` for `č`.
 WIDE_ENCODINGS = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
-WINDOWS_ENCODINGS = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "cp949", "gb18030", "big5")
-# One word often fits two encodings alike, as `España` and `Espańa`. Then the commoner, Western one wins.
-WESTERN, NEAR_TIE = "cp1252", 0.8
+# Without its twin ISO 8859-9 among the candidates, cp1254 loses plainly Turkish text to cp1252.
+LATIN_ENCODINGS = ("cp1252", "cp1250", "cp1254", "iso8859-9")
+EAST_ASIAN_ENCODINGS = ("cp932", "cp949", "gb18030", "big5")
+CYRILLIC_AND_GREEK = ("cp1251", "cp1253")
 EVIDENCE_LINES = 2000
 _FOREIGN_LINE = re.compile(rb"[\x80-\xff][^\r\n]{0,200}")
 # After a high byte, a digit or underscore may be the second half of an East Asian character.
 _WORD_BREAK = re.compile(rb"[\x00-\x2f:-?]+|(?<![\x80-\xff])[0-9_]+")
-# Cyrillic and Greek letters come in runs; `Zoë` is no `Zoλ`.
-_OTHER_ALPHABET = re.compile(rb"[\x80-\xff]{2}")
+_IN_WORD = re.compile(rb"[A-Za-z][\x80-\xff]|[\x80-\xff][@-~]")
+_RUN = re.compile(rb"[\x80-\xff]{2}")
 _CONTROLS = bytes([*range(0x09), *range(0x0E, 0x1A)])
 _BINARY_KINDS = {
     b"%PDF-": "a PDF document",
@@ -57,7 +58,7 @@ def as_utf8(content: Content, encoding: str | None, scratch: Path, *, trusting: 
         head = content.read(0, 4096)
     elif encoding and not _is_utf8(content, trusting):
         raise _undecodable(content, name)
-    if _is_binary(head):
+    if is_binary(head):
         raise _not_text("binary data")
     if name.startswith("utf"):
         return Text(content, Guess("encoding", name, name.upper(), not name.startswith("utf-8")))
@@ -69,31 +70,31 @@ def _detect(content: Content, head: bytes, trusting: bool) -> str:
     wide = head.count(0) > 2 + len(head) // 50 or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if not wide and _is_utf8(content, trusting):
         return "utf-8"
-    if not wide and _is_binary(head):
+    if not wide and is_binary(head):
         raise _not_text("binary data")
     import chardet
 
-    candidates: tuple[str, ...]
-    evidence, candidates = (head, WIDE_ENCODINGS) if wide else (_foreign_text(content), WINDOWS_ENCODINGS)
-    if not _OTHER_ALPHABET.search(evidence):
-        candidates = tuple(name for name in candidates if name not in ("cp1251", "cp1253"))
-    found = chardet.detect_all(
+    evidence = head if wide else _foreign_text(content)
+    found = chardet.detect(
         evidence,
-        ignore_threshold=True,
-        include_encodings=candidates,
+        prefer_superset=not wide,
+        include_encodings=WIDE_ENCODINGS if wide else _candidates(evidence),
         compat_names=False,
-        no_match_encoding=None if wide else WESTERN,
-    )
-    scores = {
-        codecs.lookup(guess["encoding"]).name: guess["confidence"] for guess in reversed(found) if guess["encoding"]
-    }
-    if not scores:
+        no_match_encoding=None if wide else "cp1252",
+    )["encoding"]
+    if not found:
         raise _not_text("binary data")
-    best = max(reversed(scores), key=scores.__getitem__)
-    return WESTERN if scores.get(WESTERN, -1) >= NEAR_TIE * scores[best] else best
+    return codecs.lookup(found).name
 
 
-def _is_binary(head: bytes) -> bool:
+def _candidates(evidence: bytes) -> tuple[str, ...]:
+    """Cyrillic and Greek letters come in runs, so `Zoë` is no `Zoλ`. A sign is in no word, so `£5` is no `Ł5`."""
+    if _RUN.search(evidence):
+        return LATIN_ENCODINGS + EAST_ASIAN_ENCODINGS + CYRILLIC_AND_GREEK
+    return LATIN_ENCODINGS + EAST_ASIAN_ENCODINGS if _IN_WORD.search(evidence) else ("cp1252",)
+
+
+def is_binary(head: bytes) -> bool:
     return len(head) - len(head.translate(None, _CONTROLS)) > 2 + len(head) // 50
 
 
@@ -111,20 +112,24 @@ def _is_utf8(content: Content, trusting: bool) -> bool:
 
 
 def _foreign_text(content: Content) -> bytes:
-    """The different words that are not ASCII, wherever they are: the only accent may be in the last line."""
+    """The different words of the lines that are not ASCII, wherever they are: the only accent may be in the last."""
     found: dict[bytes, None] = {}
     in_utf8 = lines = 0
     for block in whole_lines(content, 0):
         foreign = () if block.isascii() else (line for line in block.splitlines() if not line.isascii())
         for line in islice(foreign, EVIDENCE_LINES):
-            found.update((word, None) for word in _WORD_BREAK.split(line) if not word.isascii())
+            found.update((word, None) for word in _WORD_BREAK.split(line) if word)
             in_utf8 += line.decode(errors="ignore").encode() == line
             lines += 1
         if lines >= EVIDENCE_LINES:
             break
     if 2 * in_utf8 >= lines or content.read(0, 3) == codecs.BOM_UTF8:
         raise _undecodable(content, "utf-8")
-    return b" ".join(islice(found, EVIDENCE_LINES))
+    # The words around them help to tell the language, but would outvote just one or two accented words.
+    accented = [word for word in found if not word.isascii()]
+    evidence = found if len(accented) > 2 else accented
+    # A space after Chinese characters makes them look Korean.
+    return b"".join(word + (b"\n" if _RUN.match(word[-2:]) else b" ") for word in evidence)
 
 
 def _transcoded(content: Content, name: str) -> Iterator[bytes]:
