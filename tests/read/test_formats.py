@@ -77,6 +77,15 @@ def test_cells_read_as_a_person_sees_them():
     assert read(workbook({"Data": rows}), "in.xlsx").rows == [[text for _, text in VALUES]] * 60
 
 
+def test_a_number_keeps_the_zeros_that_its_format_shows():
+    book = openpyxl.Workbook()
+    for row, values in enumerate([["Postcode", "Cost"], [1067, 5], [80331, 7], ["n/a", 1], [1.5, 2], [7, 3]], 3):
+        for column, value in enumerate(values, 2):
+            book.active.cell(row, column, value).number_format = "00000" if column == 2 and row < 8 else "0.00"
+    book.save(saved := io.BytesIO())
+    assert read(saved.getvalue(), "in.xlsx").text == "Postcode,Cost\n01067,5\n80331,7\nn/a,1\n1.5,2\n7,3\n"
+
+
 def test_point_columns_are_those_of_true_numbers():
     rows = [["a", "b", "c", "d"], [1.234, "1.234", 1.5, 1.5], [2, "2", "1,5", "--"]]
     assert read(workbook({"Data": rows}), "in.xlsx").source.point_columns == {"a", "d"}
@@ -187,6 +196,12 @@ FLAT = 'id,cost,ad.name,on,tags\n120210000000000123,1.10,Été,,\n007,,,true,"[1
 def test_json_keeps_the_text_of_its_values(form, encoding):
     found = read(form.format(*RECORDS).encode(encoding), "in")
     assert (found.text, found.source.point_columns) == (FLAT, {"id", "cost"})
+
+
+def test_text_before_json_is_an_error_and_not_a_table():
+    with pytest.raises(DataError, match="JSON is broken") as caught:
+        read('Saved export\n[{"a": 1, "b": 2},\n{"a": 3, "b": 4}]', "in.json")
+    assert caught.value.place["line"] == 1
 
 
 def test_json_lines_in_several_batches(monkeypatch):

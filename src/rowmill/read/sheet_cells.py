@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from itertools import islice
+from itertools import chain, islice
 from math import isfinite
 from typing import Any
 
@@ -14,7 +14,7 @@ from rowmill.values.cells import slot
 # Spreadsheets show 15 digits, which hides what binary fractions add: 0.1 + 0.2 is 0.3.
 SHOWN_DIGITS = 15
 _EXACT_WHOLE = 2**53
-_FIRST_BATCH, _BATCH = 50, 5000
+_FIRST_BATCH, _BATCH = 50, 10_000
 
 
 def as_frames(rows: Iterator[list[Any]], width: int) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -22,9 +22,11 @@ def as_frames(rows: Iterator[list[Any]], width: int) -> tuple[pl.DataFrame, pl.D
     texts: list[list[pl.Series]] = [[] for _ in range(width)]
     numbers: list[list[pl.Series]] = [[] for _ in range(width)]
     size = _FIRST_BATCH
-    while batch := list(islice(rows, size)):
-        for position, values in enumerate(list(zip(*batch, strict=True))[-width:]):
-            text, number = _column(values)
+    for first in rows:
+        # One flat list, since thousands of rows kept as lists would busy the garbage collector.
+        batch = list(chain(first, chain.from_iterable(islice(rows, size - 1))))
+        for position in range(width):
+            text, number = _column(batch[len(first) - width + position :: len(first)])
             texts[position].append(text)
             numbers[position].append(number)
         size = _BATCH

@@ -25,6 +25,7 @@ class Sheet(NamedTuple):
     cells: pl.DataFrame  # text, with slots for names
     first_line: int = 1
     numbers: pl.DataFrame | None = None  # like `cells`: true where a cell held a true number
+    first_column: int = 0
 
 
 class Book(Protocol):

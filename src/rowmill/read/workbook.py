@@ -15,6 +15,7 @@ from rowmill.read.faults import damaged
 from rowmill.read.sheet_cells import as_frames
 from rowmill.read.sheets import Sheet
 from rowmill.read.xlsx_checks import SEARCHED_BYTES, check_area, check_calculated, sheet_part
+from rowmill.read.zero_padding import with_zeros
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
@@ -47,6 +48,9 @@ class Workbook:
             sparse = any(2 * column.null_count() > len(column) for column in sheet.cells)
             if part and (sparse or part.file_size <= SEARCHED_BYTES):
                 check_calculated(archive, part)
+            if part and sheet.cells.width:
+                corner = sheet.first_line - 1, sheet.first_column
+                return sheet._replace(cells=with_zeros(sheet.cells, corner, archive, part))
             return sheet
 
     def _load(self, name: str) -> Sheet:
@@ -57,7 +61,7 @@ class Workbook:
             # The rows come from the sheet's top, and the columns from the first that is used.
             cells, numbers = as_frames(sheet.iter_rows(preserve_errors=True, empty_as_none=True), sheet.width)
         top = cells.height - sheet.height
-        return Sheet(cells.slice(top), sheet.start[0] + 1, numbers.slice(top))
+        return Sheet(cells.slice(top), sheet.start[0] + 1, numbers.slice(top), sheet.start[1])
 
 
 @contextmanager

@@ -37,14 +37,16 @@ def check_area(archive: "ZipFile", part: "ZipInfo") -> None:
     """calamine sets memory aside for every cell up to the farthest filled one, and ends the process if it cannot."""
     with archive.open(part) as file:
         stated = _DIMENSION.search(file.read(4096))
-    if part.file_size > SEARCHED_BYTES and (not stated or _area(stated[1], int(stated[2])) <= limits.SHEET_CELLS):
+    if part.file_size > SEARCHED_BYTES and (
+        not stated or column_number(stated[1]) * int(stated[2]) <= limits.SHEET_CELLS
+    ):
         return
     column, row = b"A", 1
-    for block in _blocks(archive, part):
+    for block in xml_blocks(archive, part):
         if cells := _FILLED_CELL.findall(block):
             column = max({column, *(letters for letters, _ in cells)}, key=lambda letters: (len(letters), letters))
             row = max(row, int(cells[-1][1]))
-    if _area(column, row) > limits.SHEET_CELLS:
+    if column_number(column) * row > limits.SHEET_CELLS:
         raise DataError(
             f"The sheet has values as far as {column.decode()}{row}; the limit is {limits.SHEET_CELLS:,} cells.",
             "Press Ctrl+End to find the stray cell and delete it, or save the sheet as CSV.",
@@ -53,7 +55,7 @@ def check_area(archive: "ZipFile", part: "ZipInfo") -> None:
 
 def check_calculated(archive: "ZipFile", part: "ZipInfo") -> None:
     """A script may save formulas without their results, and those would read as empty cells."""
-    for block in _blocks(archive, part):
+    for block in xml_blocks(archive, part):
         if _NO_RESULT.search(block) and (cell := _UNCALCULATED.search(block)):
             raise DataError(
                 f"The formula in cell {cell[1].decode()}{cell[2].decode()} has never been calculated.",
@@ -62,7 +64,7 @@ def check_calculated(archive: "ZipFile", part: "ZipInfo") -> None:
             )
 
 
-def _blocks(archive: "ZipFile", part: "ZipInfo") -> Iterator[bytes]:
+def xml_blocks(archive: "ZipFile", part: "ZipInfo") -> Iterator[bytes]:
     """They overlap, so that every cell is whole in one of them."""
     block = b""
     with archive.open(part) as file:
@@ -71,5 +73,5 @@ def _blocks(archive: "ZipFile", part: "ZipInfo") -> Iterator[bytes]:
             yield block
 
 
-def _area(letters: bytes, row: int) -> int:
-    return row * sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+def column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
