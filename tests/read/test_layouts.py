@@ -460,6 +460,261 @@ Email
 a@example.com
 b@example.com
 """,
+    "a total with 0 for a status": """
+Campaign name,Delivery,Reach,Impressions,Amount spent (EUR),Ends
+~,0,2500,3000,30.5,
+Spring,active,900,1000,10.25,Ongoing
+Summer,inactive,1800,2000,20.25,2026-03-20
+""",
+    "a total that spans the days of its rows": """
+Reporting starts,Reporting ends,Campaign name,Reach,Impressions,Amount spent (EUR)
+~2026-03-01,2026-03-03,,2500,3500,35.5
+2026-03-03,2026-03-03,Spring,900,1000,10.25
+2026-03-02,2026-03-02,Spring,1800,2000,20.25
+2026-03-01,2026-03-01,Spring,400,500,5
+""",
+    "a nameless row with a period of its own": """
+Start,End,Campaign,Cost
+2026-03-01,2026-03-07,A,10
+2026-03-08,2026-03-14,B,20
+2026-03-15,2026-03-21,,30
+""",
+    "a nameless total that repeats the only row with figures": """
+Reporting starts,Reporting ends,Campaign name,Reach,Impressions,Amount spent (EUR)
+~2026-03-01,2026-03-31,,900,1000,10.25
+2026-03-01,2026-03-31,Spring,900,1000,10.25
+2026-03-01,2026-03-31,Old,0,0,0
+2026-03-01,2026-03-31,Older,0,0,0
+""",
+    "a nameless twin with only two figures": """
+Campaign,Clicks,Cost
+Spring,9,1.25
+,9,1.25
+""",
+    "a nameless twin whose figures are all alike": """
+Name,Opens,Clicks,Replies
+Ann,1,1,1
+,1,1,1
+""",
+    "a nameless twin with an ID of its own": """
+Lead ID,Name,Opens,Clicks,Replies
+17,Ann,5,3,1
+18,,5,3,1
+""",
+    "a name Total that repeats one figure": """
+Company,Spend
+Shell,20
+BP,0
+Total,20
+""",
+    "a total of one row with figures and one without": """
+~Report Name: Campaign performance
+~Rows: 2
+~
+Account name,Campaign name,Impressions,Clicks,Spend
+Acme,Brand,100,0,0.00
+Acme,Shoes,0,0,0.00
+~Total,-,100,0,0.00
+~
+~©2026 Microsoft Corporation. All rights reserved.
+""",
+    "a Chinese count of results": """
+推广系列名称,消耗,展示数
+春,10.00,1000
+夏,5.00,500
+~总计2条结果,15.00,1500
+""",
+    "a setting that is wider than the table": """
+~Weekly delivery
+~Date/Time Generated,"Apr 1, 2026 8:00 AM"
+~Report Time Zone,(GMT+01:00) Berlin
+~Account ID,12345
+~Date Range,3/1/26 - 3/31/26
+~Activity ID,123,456,789,1011,1213,1415
+~
+~MRC Accredited Metrics,Clicks and impressions
+~
+~Report Fields
+Campaign,Site (CM360),Placement ID,Impressions,Clicks
+Spring,News,111,100,10
+Spring,Mail,112,200,5
+~Grand Total:,---,---,300,15
+""",
+    "a total under IDs": """
+Advertiser ID,Line Item ID,Impressions,Clicks
+123,9001,100,4
+123,9002,250,3
+~,,350,7
+~
+~Report Time:,2026/04/01 08:00 CET
+""",
+    "labelled notes under two columns": """
+Date,Impressions
+2026/03/01,100
+2026/03/02,250
+~,350
+~
+~Report Time:,2026/04/01 08:00 CET
+~Group By:,Date
+~Filter by Partner ID:,4711
+""",
+    "IDs that add up": """
+id,name,score
+1,Ann,7
+2,Bo,9
+3,,4
+""",
+    "an index that adds up": """
+n,name,city
+0,Ann,Rome
+1,Bo,Oslo
+2,Cy,Bern
+3,,
+""",
+    "a count in tens": """
+Step,name
+10,Ann
+20,Bo
+30,
+""",
+    "a count downwards": """
+n,name
+3,
+2,Bo
+1,Ann
+""",
+    "IDs with gaps that add up": """
+Lead ID,name
+4,Ann
+7,Bo
+11,
+""",
+    "a named row without its ID": """
+Campaign ID,Campaign,Clicks
+11,A,10
+12,B,25
+,C,35
+""",
+    "a total that repeats the shared ID": """
+Account ID,Campaign,Clicks
+11,A,10
+11,B,25
+~11,,35
+""",
+    "clicks that look like a count": """
+Campaign,Clicks
+A,1
+B,2
+~,3
+""",
+    "a labelled total that looks like a count": """
+Campaign,Leads
+A,1
+B,2
+~Total,3
+""",
+    "a title over a header of years": """
+~Sales by country
+Country,2024,2025
+DE,2001,2002
+FR,4,5
+""",
+    "the filter of a pivot table": """
+~Region,(All)
+~
+Row Labels,Sum of Cost
+A,10
+B,20
+~Grand Total,30
+""",
+    "an average above the total": """
+Campaign,Clicks,Cost
+A,10,1.5
+B,20,2.5
+~Average,15,2
+~Total,30,4
+""",
+    "a person called Max above the total": """
+Name,Sales
+Ann,3
+Bo,4
+Max,0
+~Total,7
+""",
+    "a total with its year": """
+Month,Spend
+January,10
+February,25
+~Total 2026,35
+""",
+    "a total of rounded costs": """
+Channel,Cost,Clicks
+A,$10,5
+B,$21,6
+~Total,$32,11
+""",
+    "a line under the total": """
+Channel,Cost,Clicks
+A,10,1
+B,21,4
+~Total,31,5
+~
+Budget,50,
+""",
+    "a name Total above a blank line": """
+Company,Spend
+Shell,20
+BP,25
+Total,60
+~
+Eni,2
+""",
+    "a total that counts the rows": """
+First Name,Last Name,Title,Email
+Ann,Lee,CEO,a@example.com
+Bo,Kim,CTO,b@example.com
+~Total,Count,2,
+~
+~Confidential Information - Do Not Distribute
+""",
+    "a row with Total and Count that is data": """
+Metric,Aggregation,Places,Owner
+Orders,Count,0,Ann
+Leads,Count,0,Bo
+Total,Count,0,Cy
+""",
+    "rows that are worded like settings": """
+Account,Budget
+Account 1,open
+Account 2,open
+~
+Other,open
+Third,100
+""",
+    "a page called Copyright": """
+Page,Views
+Home,10
+About,5
+Copyright policy,
+""",
+    "a copyright line": """
+Campaign,Clicks
+A,1
+B,2
+~Copyright Acme Inc. All rights reserved.
+""",
+    "a keyword that is worded like a note": """
+Keyword,Clicks
+shoes,3
+no results found,
+""",
+    "code fences": """
+~```csv
+Campaign,Clicks
+A,1
+B,2
+~```
+""",
 }
 
 

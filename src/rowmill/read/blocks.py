@@ -89,6 +89,8 @@ def _fits(row: Row, columns: Columns, *kinds: Kind) -> bool:
 
 
 def are_notes(rows: Sequence[Row], columns: Columns) -> bool:
+    if len(rows) > 1 and words.NOTE_START.match(rows[0].first) and all(map(_is_pair, rows)):
+        return True
     if not all(_is_narrow(row, columns) for row in rows):
         return False
     if any(row.is_labelled or words.NOTE_START.match(row.first) for row in rows):
@@ -104,6 +106,10 @@ def are_notes(rows: Sequence[Row], columns: Columns) -> bool:
         worded = [_reads_as_note(row, columns) for row in rows]
         return any(worded) and all(is_note or row.is_single for is_note, row in zip(worded, rows, strict=True))
     return True
+
+
+def _is_pair(row: Row) -> bool:
+    return row.is_labelled and row.extent == 2 and not has_total_label(row)
 
 
 def _is_narrow(row: Row, columns: Columns) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rowmill.read import words
-from rowmill.read.blocks import PROFILED_ROWS, are_notes
+from rowmill.read.blocks import PROFILED_ROWS, are_notes, has_total_label
 from rowmill.read.grid import Grid, Placed
 from rowmill.read.labels import Wording, label_of, sums_needed
 from rowmill.read.rows import Columns, Kind, Row
@@ -13,6 +13,7 @@ from rowmill.values.numbers import EMPTY_WORDS
 
 # A report may repeat its totals for every segment, such as each day of a year.
 MOST_TOTALS = 4000
+_LINES_UNDER_TOTAL = 12  # with the total and the blank line
 
 
 class Ending(NamedTuple):
@@ -27,7 +28,7 @@ def find_ending(figures: Figures, data: range, *, totals: bool, notes: bool, cut
     grid = figures.grid
     head = grid.first_rows(data, 1)
     tail = [] if cut_short else _last_rows(grid, data, set(figures.skipped[-MOST_TOTALS:]))
-    if not any(_stands_out(row) for _, row in (*head, *tail[-1:])):
+    if not any(stands_out(row) for _, row in (*head, *tail[-1:])):
         return Ending(data)
     plain = len(tail)
     while plain and not _is_plain(tail[plain - 1].row):
@@ -56,8 +57,20 @@ def find_ending(figures: Figures, data: range, *, totals: bool, notes: bool, cut
     return Ending(range(start, closing[0].record if closing else below.start), found, below, unproven)
 
 
+def totals_above_last_lines(figures: Figures, data: range) -> list[Total]:
+    """A sheet may go on under its total and a blank line, as with `Budget,500`. Those few lines stay data."""
+    grid = figures.grid
+    for block in grid.blocks(max(data.start, data.stop - _LINES_UNDER_TOTAL), data.stop):
+        if block.stop <= grid.last_filled(data.stop) and has_total_label(grid.row(block[-1])):
+            totals = find_ending(figures, range(data.start, block.stop), totals=True, notes=False).totals
+            return [total for total in totals if total.record > data.start]
+    return []
+
+
 def _says_it_is_a_note(row: Row, columns: Columns) -> bool:
     """Directly under data, being narrow is not enough."""
+    if columns.rows and row.first.lower().startswith("no "):
+        return False  # `No results` is a note only where there are none
     unlike_data = len(row.cells) == 1 or not columns.rows or bool(columns.of_kind(Kind.FIGURE))
     return unlike_data and bool(words.NOTE_START.match(row.first)) and are_notes([row], columns)
 
@@ -75,7 +88,7 @@ def _is_plain(row: Row) -> bool:
     return row.is_split and not row.is_labelled and label_of(row) is None and not words.NOTE_START.match(row.first)
 
 
-def _stands_out(row: Row) -> bool:
+def stands_out(row: Row) -> bool:
     return not _is_plain(row) or any(cell.strip() in EMPTY_WORDS for cell in row.cells)
 
 

@@ -79,7 +79,8 @@ def is_keyed(row: Row) -> bool:
 def _is_setting(row: Row) -> bool:
     """Whether a row can hardly be anything but a setting of the report."""
     comment = row.first.startswith("# ") and not row.first.lower().startswith("# of ")
-    return row.is_labelled or comment or _states_a_date(row)
+    pivot_filter = row.extent == 2 and words.PIVOT_FILTER.match(row.cell(1))
+    return row.is_labelled or comment or bool(pivot_filter) or _states_a_date(row)
 
 
 def _states_a_date(row: Row) -> bool:
@@ -129,9 +130,12 @@ def _outranks(row: Row, above: Sequence[Row], below: Sequence[Row], apart: bool)
     if not (row.is_names or (wider and heads(row, below))) or _is_table(above):
         return False
     keyed = 2 * sum(map(is_keyed, above)) >= len(above)
-    if not wider:
-        return apart and all(map(is_keyed, above)) and heads(row, below) > 0
     known_names = sum(bool(words.COLUMN_WORD.search(row.cell(position))) for position in row.filled)
+    if not wider:
+        # `Client A` over `Client B` are rows of a table, not settings.
+        keys = [key[0].lower() for other in above if (key := words.TITLE_KEY.search(other.first))]
+        varied = len(keys) < 2 or len(set(keys)) > 1 or known_names > 0
+        return apart and varied and (all(map(is_keyed, above)) or (keyed and len(above) > 2)) and heads(row, below) > 0
     if apart:
         is_header = heads(row, below) or known_names or (len(above) > 1 and all(map(is_keyed, above)))
         return bool(is_header) and (keyed or (len(above) <= 2 and bool(below)))

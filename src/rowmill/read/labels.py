@@ -29,13 +29,19 @@ _LONGEST_LABEL = 120
 
 
 def label_of(row: Row) -> Label | None:
-    if not words.HINT_OF_TOTAL.search(row.text):
-        return None
+    short = (position for position in row.filled if len(row.cells[position]) <= _LONGEST_LABEL)
+    hinted = [position for position in short if words.HINT_OF_TOTAL.search(row.cells[position].lower())]
     for pattern, wording in _WORDINGS:
-        for position in row.filled:
-            if len(row.cells[position]) <= _LONGEST_LABEL and pattern.match(row.cells[position]):
-                return Label(position, wording)
+        for position in hinted:
+            if pattern.match(row.cells[position]):
+                # Salesforce writes `Total,Count,12`.
+                counts = wording is Wording.BARE and "Count" in row.cells[position + 1 : position + 3]
+                return Label(position, Wording.PLAIN if counts and _is_count(row) else wording)
     return None
+
+
+def _is_count(row: Row) -> bool:
+    return len(row.filled) == 3 and row.kind(row.filled[-1]) is Kind.FIGURE
 
 
 def has_gap(row: Row, columns: Columns) -> bool:
@@ -67,19 +73,28 @@ def sums_needed(row: Row, label: Label | None, columns: Columns) -> int | None:
         for position in columns.of_kind(Kind.TEXT, Kind.DATE, Kind.ADDRESS)
         if 2 * sum(other.kind(position) is not Kind.EMPTY for other in columns.rows) > len(columns.rows)
     ]
+    needed = 2 if label and label.wording is Wording.GROUP and not has_gap(row, columns) else 1
+    if not label:
+        # An ID is a name too, though a weaker one.
+        needed = 1 if named else 2
+        keys = [at for at in columns.of_kind(Kind.FIGURE) if words.KEY_NAME.match(columns.header.cell(at))]
+        named += [at for at in keys if not named or row.kind(at) is Kind.FIGURE]
     nameless = [position for position in named if row.kind(position) is Kind.EMPTY]
     if label:
         nameless.append(label.position)
     if not nameless:
         return None
-    needed = 2 if label and label.wording is Wording.GROUP and not has_gap(row, columns) else 1
+    is_period = len({row.cell(position) for position in named if row.kind(position) is Kind.DATE}) > 1
     for position in set(named).difference(nameless):
-        cell, leading = row.cell(position), position < min(nameless)
-        if words.MIXED.match(cell) or (row.kind(position) is Kind.DATE and not leading):
+        cell, leading, is_date = row.cell(position), position < min(nameless), row.kind(position) is Kind.DATE
+        if words.MIXED.match(cell) or (is_date and not leading):
             continue
         if columns.values(position) != {cell}:
-            return None
+            # A total may span the days of its rows, or have 0 for a status.
+            if not ((is_date and is_period) or (cell == "0" and not leading)):
+                return None
+            needed = 2
         # A total repeats what all rows share, such as the period or the currency; but so might a row of data.
-        if leading and row.kind(position) is not Kind.DATE and not words.CURRENCY_CODE.fullmatch(cell):
+        elif leading and row.kind(position) not in (Kind.DATE, Kind.FIGURE) and not words.CURRENCY_CODE.fullmatch(cell):
             needed = 2
     return needed

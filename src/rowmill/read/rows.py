@@ -167,6 +167,8 @@ def heads(row: Row, below: Sequence[Row]) -> int:
     for position in row.filled:
         kinds = {other.kind(position) for other in below} - {Kind.EMPTY}
         named = row.kind(position) is Kind.TEXT or (row.kind(position) is Kind.DATE and Kind.DATE not in kinds)
+        if _YEAR.fullmatch(row.cell(position)) and row.is_names:
+            named = not all(_YEAR.fullmatch(other.cell(position)) for other in below)
         count += named and len(kinds) == 1 and Kind.TEXT not in kinds
     return count
 

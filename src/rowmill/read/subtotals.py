@@ -69,7 +69,7 @@ def _labelled(grid: Grid, data: range, positions: set[int]) -> dict[int, tuple[R
     found = {}
     for frame in grid.frames(data.start, data.stop) if positions else ():
         hinted = reduce(
-            or_, (frame[slot(position)].str.contains(words.HINT_OF_TOTAL.pattern) for position in positions)
+            or_, (frame[slot(position)].str.contains(f"(?i){words.HINT_OF_TOTAL.pattern}") for position in positions)
         )
         for record in frame[ORIGIN].filter(hinted) if hinted.any() else ():
             row = grid.row(record)

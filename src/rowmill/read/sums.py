@@ -73,6 +73,13 @@ class Sum:
         figure = self.figure(row)
         return self.non_zero > 1 and self.equals(row) and bool(figure) and (self.least < 0 or (figure or 0) > self.most)
 
+    @property
+    def is_even_run(self) -> bool:
+        """Whether the figures may be a count in steps of 1, 10, 100 and so on."""
+        if not self.whole or self.figures < 2 or 2 * self.total != (self.least + self.most) * self.figures:
+            return False
+        return f"{(self.most - self.least) / (self.figures - 1):g}".rstrip("0") == "1"
+
     def rules_out(self, row: Row) -> bool:
         """Whether a figure can be neither the column's sum, nor its average, nor a count of distinct people."""
         figure = self.figure(row)

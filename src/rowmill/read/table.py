@@ -14,7 +14,7 @@ from rowmill.names import header_names, require_column
 from rowmill.read import limits
 from rowmill.read.asides import Asides
 from rowmill.read.blocks import PROFILED_ROWS, Extent, find_tables, has_total_label
-from rowmill.read.ending import find_ending
+from rowmill.read.ending import find_ending, totals_above_last_lines
 from rowmill.read.grid import Grid, without
 from rowmill.read.header import is_data, is_upper_line
 from rowmill.read.markers import first_match, marker_missing, matches
@@ -144,7 +144,9 @@ class Finder:
         figures = Figures(grid, table.header, self.mark, sorted(skipped))
         ending = find_ending(figures, data, totals=drops, notes=self.options.notes == "drop", cut_short=self.cut_short)
         table.totals = ending.totals
-        for record, row, why in ending.totals:
+        if drops and grid.blanks and not table.totals and not skipped and not self.cut_short:
+            table.totals = totals_above_last_lines(figures, ending.data)
+        for record, row, why in table.totals:
             skipped[record] = None
             table.asides.add(row, "total", why)
         table.asides.add_notes(grid, ending.notes)

@@ -8,12 +8,13 @@ import polars as pl
 from rowmill.errors import listed
 from rowmill.read import words
 from rowmill.read.grid import Grid, Placed, without
-from rowmill.read.labels import Wording, has_gap, has_own_key, label_of, sums_needed
+from rowmill.read.labels import Label, Wording, has_gap, has_own_key, label_of, sums_needed
 from rowmill.read.rows import Columns, Kind, Row
 from rowmill.read.sums import Sum, add_up, empty_sums
 from rowmill.values.numbers import Mark
 
 _CLOSING_ROWS = 8
+_REPEATS_WITHOUT_LABEL = 3
 _GAP = "it is labelled as a total, and is blank where the data is filled"
 _BESIDE = "it is one of the totals that close the table"
 
@@ -106,7 +107,8 @@ class Proof:
             run = self.candidates[index:]
             plainly = label is not None and label.wording is Wording.PLAIN
             why = _GAP if plainly and has_gap(row, columns) else self._adds_up(row, columns, record, without_first)
-            if not why and (plainly or (label and label.wording is Wording.BARE and has_gap(row, columns))):
+            bare = label is not None and label.wording is Wording.BARE and has_gap(row, columns)
+            if not why and (plainly or bare or words.AVERAGE.match(row.first)):
                 later = (self._adds_up(other, columns, record, without_first) for _, other in run[1:_CLOSING_ROWS])
                 why = _BESIDE if any(later) else ""
             if why:
@@ -126,21 +128,37 @@ class Proof:
         if self.cut_short:
             return "it exceeds the rows below it" if any((s.figure(row) or 0) > s.total > 0 for s in in_sample) else ""
         sums = self._sums(row, stop, without_first)
+        sums = [column for column in sums if not self._is_key(column, row, label)]
         if label and label.position < columns.width:
             sums = [column for column in sums if column.position > label.position] or sums
         adding = {column.position for column in sums if column.proves(row) or (plainly and column.equals(row))}
-        if label and not adding and len(columns.rows) == 1:
-            # A report of one row, whose total repeats it.
-            adding = {column.position for column in sums if column.equals(row) and column.total}
-            needed = 1 if has_gap(row, columns) else 2
+        if not adding:
+            # A report in which one row has all the figures, so that its total repeats them.
+            repeated = [column for column in sums if column.non_zero == 1 and column.equals(row)]
+            alone = all(column.non_zero < 2 for column in sums if column.figure(row) is not None)
+            needed = _REPEATS_WITHOUT_LABEL if label is None else max(needed, 1 if has_gap(row, columns) else 2)
+            if alone and len({column.total for column in repeated}) >= (1 if label else needed):
+                adding = {column.position for column in repeated}
         against = {column.position for column in sums if not plainly and self._speaks_against(column, row)} - adding
         if len(adding) < needed or len(against) >= len(adding):
             return ""
         return f"the other rows add up to it in {listed((self.header.cell(at) for at in sorted(adding)), 3)}"
 
+    def _is_key(self, column: Sum, row: Row, label: Label | None) -> bool:
+        """IDs and row numbers may add up by chance, as 1, 2 and 3 do."""
+        name = self.header.cell(column.position)
+        if words.KEY_NAME.match(name):
+            return True
+        if words.ADDITIVE_NAME.search(name) or (label and label.position < column.position):
+            return False
+        return column.plus([row]).is_even_run
+
     def _speaks_against(self, column: Sum, row: Row) -> bool:
         name = self.header.cell(column.position)
         if words.RATE_NAME.search(name) or column.figure(row) is None or column.equals(row) or not column.figures:
+            return False
+        # Each row may have been rounded to a whole number.
+        if label_of(row) and column.whole and 0 < 2 * abs((column.figure(row) or 0) - column.total) <= column.figures:
             return False
         return column.rules_out(row) or bool(words.ADDITIVE_NAME.search(name))
 
