@@ -8,7 +8,7 @@ from rowmill.read import content as contents
 from rowmill.read.body import Body
 
 # Polars counts a file by mapping all of it into memory, so it is given one block at a time.
-_BLOCKS_AT_ONCE = 4
+_BLOCKS_AT_ONCE = 8
 
 
 def count_sign(body: Body, sign: str) -> int:

@@ -7,6 +7,7 @@ from rowmill.errors import DataError, RowmillError
 from rowmill.read import content as contents
 from rowmill.read.archives import ZIP, member_blocks, packing, unpacked
 from rowmill.read.content import Content, store
+from rowmill.read.encoding import is_binary
 from rowmill.read.faults import explained
 from rowmill.read.options import InputOptions
 from rowmill.read.source import Input, Source, Start, Stop
@@ -76,12 +77,19 @@ def _open(
         from rowmill.read.json_rows import open_json
 
         return _marked(open_json(input, number, options, content, scratch), start, stop)
-    from rowmill.read.markup import markup_book
     from rowmill.read.sheets import SheetSource
-    from rowmill.read.workbook import Workbook
 
-    book = Workbook(content) if format == "workbook" else markup_book(content, options, scratch)
-    return SheetSource(input, number, options, book, (start, stop))
+    if format == "workbook":
+        from rowmill.read.workbook import Workbook
+
+        return SheetSource(input, number, options, Workbook(content), (start, stop))
+    from rowmill.read.markup import markup_book
+
+    return SheetSource(input, number, options, markup_book(content, options, scratch), (start, stop))
+
+
+def is_text(input: Input, text: bytes) -> bool:
+    return _format(input, Content(text)) == "text" and not is_binary(text[:4096])
 
 
 def _format(input: Input, content: Content) -> str:

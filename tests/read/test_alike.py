@@ -1,0 +1,76 @@
+"""Small files that are opened together must read just as they do alone."""
+
+import pytest
+from read.reader import as_csv
+
+from rowmill.errors import DataError
+from rowmill.read import find_inputs, open_alike, open_source
+from rowmill.read.alike import AlikeSource
+from rowmill.read.options import InputOptions
+
+HEADER = b"Campaign,Clicks,Note\n"
+PLAIN = b'A,10,x\n"B, C",25,y\n'
+OPTIONS = InputOptions(filename="File")
+BODIES = {
+    "no last line end": b"A,1,x\nB,2,y",
+    "a cell of two lines": b'A,1,"x\n\ny"\nB,2,y\n',
+    "empty quotes": b'A,1,x\nB,2,""\nC,3,z\n',
+    "a short row": b"A,1,x\nB\nC,3,z\n",
+    "no rows": b"",
+    "a last total": PLAIN + b"Total,35,\n",
+    "a first total": b",35,\n" + PLAIN,
+    "a note": PLAIN + b"Source: ads\n",
+    "a blank line": PLAIN + b"\n" + PLAIN,
+    "a last blank line": PLAIN + b"\n",
+    "the header again": PLAIN + HEADER + PLAIN,
+    "stray quotes": PLAIN + b'"a" and "b",1,x\n' + PLAIN,
+    "an accent": PLAIN + "Crème,1,x\n".encode("cp1252") + PLAIN,
+    "a lone return": b"A,1,x\rB,2,y\nC,3,z\n",
+    "an extra empty cell": PLAIN + b"A,1,x,\n" + PLAIN,
+    "an extra cell": PLAIN + b"A,1,x,y\n" + PLAIN,
+    "an unclosed quote": PLAIN + b'"A,1,x\n' + PLAIN,
+    "another table": PLAIN + b"\nChannel,Sessions,Kind\n" + PLAIN,
+}
+
+
+def opened_together(folder, texts):
+    for number, text in enumerate(texts):
+        (folder / f"{number}.csv").write_bytes(text)
+    inputs = find_inputs([folder], folder / "scratch")
+    together = open_alike(list(enumerate(inputs)), OPTIONS, folder / "scratch")
+    for number, source in together.items():
+        alone = open_source(inputs[number], number, OPTIONS, folder / "scratch")
+        assert source.sample.equals(alone.sample)
+        assert source.sample.schema == alone.sample.schema
+        assert source.reading() == alone.reading()
+        for name in ("names", "header", "added", "comma_separated", "complete", "expected_rows"):
+            assert getattr(source, name) == getattr(alone, name)
+        records = list(range(source.sample.height))
+        assert source.lines(records) == alone.lines(records)
+    return [number for number, source in together.items() if isinstance(source, AlikeSource)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("dialect", [{}, {"delimiter": ";", "lineterminator": "\r\n"}, {"quoting": 1}])
+def test_plain_files_are_parsed_together(tmp_path, dialect, encoding):
+    tables = ([["Campaign", "Clicks"], *([f"Été, {row}", row] for row in range(count))] for count in range(1, 6))
+    assert opened_together(tmp_path, [as_csv(table, **dialect).encode(encoding) for table in tables]) == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("place", [0, 2, 4])
+@pytest.mark.parametrize("odd", BODIES)
+def test_an_odd_file_reads_as_it_does_alone(tmp_path, odd, place):
+    texts = [HEADER + (BODIES[odd] if number == place else PLAIN) for number in range(5)]
+    together = opened_together(tmp_path, texts)
+    assert place not in together or odd in list(BODIES)[:4]
+
+
+def test_a_fault_is_left_for_open_source_to_report(tmp_path):
+    assert opened_together(tmp_path, [HEADER + BODIES["an extra cell"]] * 4) == []
+    with pytest.raises(DataError, match="4 cells"):
+        open_source(find_inputs([tmp_path / "0.csv"], tmp_path)[0], 0, OPTIONS, tmp_path)
+
+
+def test_a_first_line_that_may_be_a_title_is_judged_in_each_file(tmp_path):
+    table = b"Account,Acme\nA,1\nB,2\n"
+    assert opened_together(tmp_path, [table] * 4 + [b"Account,Acme\nDate,2026-03-01\nCampaign,Cost\nA,1\n"]) == []
