@@ -24,7 +24,11 @@ def find_named(wanted: str, names: Sequence[str]) -> str | None:
 def find_column(wanted: str, names: Sequence[str]) -> str | None:
     """By name, then by position (0 first, -1 last)."""
     found = find_named(wanted, names)
-    if found is None and re.fullmatch(r"-?[0-9]{1,9}", wanted.strip()) and -len(names) <= int(wanted) < len(names):
+    if (
+        found is None
+        and re.fullmatch(r"[0-9]{1,9}|-[1-9][0-9]{0,8}", wanted.strip())
+        and -len(names) <= int(wanted) < len(names)
+    ):
         return names[int(wanted)]
     return found
 

@@ -35,7 +35,7 @@ def test_same_bytes(step, monkeypatch):
     used, scattered = [], buckets._scattered
     monkeypatch.setattr(buckets, "_scattered", lambda *given: used.append(given[-1]) or scattered(*given))
     monkeypatch.setattr(buckets, "MOST_BYTES_IN_MEMORY", 100)
-    monkeypatch.setattr(buckets, "BYTES_A_BUCKET", 40_000)
+    monkeypatch.setattr(buckets, "BYTES_A_BUCKET", 4000 if "one.csv" in step else 40_000)
     monkeypatch.setattr(buckets, "_CELLS_AT_ONCE", 5000)
     monkeypatch.setattr(plan, "_MOST_BYTES_IN_MEMORY", 0)
     assert run(f"- {step}", TABLE, files=FILES) == in_memory

@@ -80,6 +80,7 @@ def _table_of_alike(run: Run, files: list[FileTable], blanks: bool) -> Table:
             dtype,
             name,
             positions=dict.fromkeys(numbers, position),
+            as_read=True,
             blanks=(blanks and dtype == pl.String) or isinstance(dtype, pl.Categorical | pl.Enum),
         )
         for at, (name, dtype, position) in enumerate(files[0].columns)

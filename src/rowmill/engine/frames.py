@@ -29,9 +29,9 @@ _INPUT = Input("the table", "memory://")
 class _FrameInputs(Inputs):
     in_memory = True
 
-    def __init__(self, frame: pl.DataFrame, scratch: Path) -> None:
+    def __init__(self, frame: pl.DataFrame, point_columns: frozenset[str], scratch: Path) -> None:
         super().__init__([_INPUT], scratch)
-        self.frame = frame
+        self.frame, self.point_columns = frame, point_columns
 
     def leading(self, entries: Sequence[Entry]) -> Leading:
         """There are no lines above the header to search, so markers are found as in any other table."""
@@ -39,12 +39,14 @@ class _FrameInputs(Inputs):
 
     def open(self, number: int, input: Input, options: InputOptions, leading: Leading) -> Source:
         if input is _INPUT:
-            return frame_source(self.frame, input.name, number, options)
+            source = frame_source(self.frame, input.name, number, options)
+            source.point_columns = self.point_columns
+            return source
         return super().open(number, input, options, leading)
 
 
 def apply_to_frame(job: Job, table: Any) -> Any:
-    frame, restore = _to_polars(table)
+    frame, restore, point_columns = _to_polars(table)
     now = datetime.now().astimezone()
 
     def execute(planner: Planner) -> tuple[Table, pl.DataFrame]:
@@ -52,7 +54,7 @@ def apply_to_frame(job: Job, table: Any) -> Any:
         return main, result_of(main).frame.collect(engine="streaming", optimizations=PLAN_FLAGS)
 
     with TemporaryDirectory(prefix="rowmill-") as scratch, Outputs(Path(scratch), job.recipe.files()) as outputs:
-        inputs = _FrameInputs(frame, Path(scratch))
+        inputs = _FrameInputs(frame, point_columns, Path(scratch))
         planner, result, error, _ = attempt(
             lambda lessons: Planner(job.recipe, inputs, lessons, now), execute, rewrites=job.rewrites
         )
@@ -65,7 +67,10 @@ def apply_to_frame(job: Job, table: Any) -> Any:
     untouched = {
         name: value.positions[0]
         for name, value in main.columns.items()
-        if 0 in value.positions and value.dtype == frame.dtypes[value.positions[0]] and not value.mixed
+        if value.as_read
+        and 0 in value.positions
+        and value.dtype == frame.dtypes[value.positions[0]]
+        and not value.mixed
     }
     return restore(cells, untouched)
 
@@ -73,16 +78,16 @@ def apply_to_frame(job: Job, table: Any) -> Any:
 _Restore = Callable[[pl.DataFrame, dict[str, int]], Any]
 
 
-def _to_polars(table: Any) -> tuple[pl.DataFrame, _Restore]:
-    """The table for Polars, and the way back, given where each column that no step changed came from."""
+def _to_polars(table: Any) -> tuple[pl.DataFrame, _Restore, frozenset[str]]:
+    """The table for Polars; the way back, given where untouched columns came from; and its text made of floats."""
     library = type(table).__module__.split(".")[0]
     if isinstance(table, pl.LazyFrame):
-        return table.collect(), lambda cells, _: cells.lazy()
+        return table.collect(), lambda cells, _: cells.lazy(), frozenset()
     if isinstance(table, pl.DataFrame):
-        return table, lambda cells, _: cells
+        return table, lambda cells, _: cells, frozenset()
     if library == "pyarrow" and hasattr(table, "column_names"):
         _refuse_repeats(table.column_names)
-        return pl.DataFrame(table), lambda cells, untouched: _to_arrow(cells, untouched, table)
+        return pl.DataFrame(table), lambda cells, untouched: _to_arrow(cells, untouched, table), frozenset()
     if library in ("pandas", "geopandas") and hasattr(table, "columns"):
         from rowmill.engine.pandas_frames import from_pandas
 

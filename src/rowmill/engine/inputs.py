@@ -11,7 +11,7 @@ from rowmill.errors import RecipeError, listed, quoted
 from rowmill.read import find_inputs, open_source
 from rowmill.read.options import InputOptions
 from rowmill.read.source import Input, Source, Start, Stop
-from rowmill.recipe.model import Entry, RecipeModel
+from rowmill.recipe.model import MAIN, Entry, RecipeModel
 from rowmill.table.conventions import REJECT_COLUMNS
 
 _PER_FILE_STEPS = ("skipuntil", "stopat", "mergeheader")
@@ -39,7 +39,10 @@ class Batch(NamedTuple):
 def leading_steps(entries: Sequence[Entry]) -> Leading:
     found: list[Entry] = []
     for entry in (entry for entry in entries if not entry.step.disabled):
-        if entry.step.step_name() not in _PER_FILE_STEPS or entry.step.subtable or entry.step.write_to:
+        if {entry.step.subtable, entry.step.write_to} - {None, MAIN}:
+            break
+        if entry.step.step_name() not in _PER_FILE_STEPS:
+            found += leading_steps(entry.included.entries).entries if entry.included else []
             break
         found.append(entry)
     settings = [(entry.step.step_name(), vars(entry.step)) for entry in found]

@@ -1,6 +1,7 @@
 """pandas to Polars and back, so that a column that no step changes keeps its type."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 import pandas as pd
@@ -9,8 +10,10 @@ import polars as pl
 from rowmill.errors import missing_extra
 
 
-def from_pandas(table: Any) -> tuple[pl.DataFrame, Callable[[pl.DataFrame, dict[str, int]], Any]]:
-    """The index is not a column, and the result gets a new one."""
+def from_pandas(table: Any) -> tuple[pl.DataFrame, Callable[[pl.DataFrame, dict[str, int]], Any], frozenset[str]]:
+    """A named index is taken as columns. The result gets a new index."""
+    if named := [name for name in table.index.names if name is not None and name not in table.columns]:
+        table = table.reset_index(named)
     try:
         import pyarrow as pa
     except ImportError:
@@ -18,13 +21,15 @@ def from_pandas(table: Any) -> tuple[pl.DataFrame, Callable[[pl.DataFrame, dict[
 
     # A column of mixed Python objects is read as text, and each text is traced back to its object afterwards.
     objects: dict[int, dict[str, object]] = {}
-    columns = []
+    columns, point_columns = [], set()
     for at, name in enumerate(table.columns):
         column = table.iloc[:, at]
         try:
             columns.append(pl.Series(str(name), pa.array(column, from_pandas=True)))
         except (pa.ArrowException, OverflowError):
             text = column.map(str, na_action="ignore")
+            if any(isinstance(cell, float | Decimal) for cell in column.dropna()):
+                point_columns.add(str(name))
             objects[at] = dict(zip(text, column, strict=True))
             columns.append(pl.Series(str(name), pa.array(text, pa.string(), from_pandas=True)))
 
@@ -43,7 +48,7 @@ def from_pandas(table: Any) -> tuple[pl.DataFrame, Callable[[pl.DataFrame, dict[
                 restored[label] = _to_pandas(column, None if at is None else table.dtypes.iloc[at])
         return pd.DataFrame(restored, copy=False)
 
-    return pl.DataFrame(columns), restore
+    return pl.DataFrame(columns), restore, frozenset(point_columns)
 
 
 def _to_pandas(column: pl.Series, dtype: Any) -> Any:

@@ -68,6 +68,7 @@ class Planner(Run):
         self.rewritten = False
         self._rows_read: dict[int, int] = {}
         self._rows_expected = 0
+        self._done_for_each_file: set[int] = set()
 
     def plan(self, wanted: Sequence[str] = (MAIN,)) -> list[Table]:
         """The wanted tables, still lazy. Any other table that has steps to check or count is run now."""
@@ -78,7 +79,9 @@ class Planner(Run):
         self.after_step(None, top)
         leading = self.inputs.leading(self.recipe.entries)
         shared = all(not source.entries for source in self.recipe.sources.values() if source.settings.match)
-        self._run_steps([entry for entry in self.recipe.entries if not (shared and entry in leading.entries)], top)
+        if not shared:
+            self._done_for_each_file -= set(map(id, leading.entries))
+        self._run_steps(self.recipe.entries, top)
         return self._finish(top, wanted)
 
     def settle(self, *, finished: bool) -> list[str]:
@@ -211,7 +214,7 @@ class Planner(Run):
             return self._read(batch, top)
         entries = self.recipe.sources[batch.source].entries
         scope = Scope(self.recipe, (0, list(self.recipe.sources).index(batch.source)))
-        table = self._through(entries, batch.leading, self._read(batch, scope if entries else top), scope, top)
+        table = self._through(entries, self._read(batch, scope if entries else top), scope, top)
         if SOURCE_COLUMN in table.columns:
             cause = f"The source {quoted(batch.source)} has a column {quoted(SOURCE_COLUMN)}, where its name must go."
             fault = RecipeError(cause, "Rename that column in the source's steps.", path=("sources", batch.source))
@@ -236,6 +239,7 @@ class Planner(Run):
 
     def _read(self, batch: Batch, scope: Scope) -> Table:
         files = [self.file_table(number, input, batch, scope) for number, input in batch.numbered]
+        self._done_for_each_file |= set(map(id, batch.leading.entries))
         self.files |= {file.source.number: file for file in files}
         try:
             table = stack_files(self, files, blanks=self.inputs.in_memory)
@@ -254,14 +258,14 @@ class Planner(Run):
                     batch = self.inputs.named(recipe.locate(settings.file), settings.input, leading_steps(entries))
                 except RowmillError as fault:
                     raise recipe.place(fault.under("sources", name, "file")) from None
-                outer.tables[name] = self._through(entries, batch.leading, self._read(batch, scope), scope, outer)
+                outer.tables[name] = self._through(entries, self._read(batch, scope), scope, outer)
 
-    def _through(self, entries: list[Entry], leading: Leading, table: Table, scope: Scope, outer: Scope) -> Table:
+    def _through(self, entries: list[Entry], table: Table, scope: Scope, outer: Scope) -> Table:
         """A source's own steps. They can read the subtables that sources with `file` have made."""
         self.scope = outer
         shared = {name: self.subtable(name) for name in outer.tables if name != MAIN} if entries else {}
         scope.tables, scope.stored = {**shared, MAIN: table}, set(shared)
-        self._run_steps([entry for entry in entries if entry not in leading.entries], scope)
+        self._run_steps(entries, scope)
         return self._finish(scope, [MAIN])[0]
 
     def _include(self, recipe: RecipeModel, table: Table, ref: StepRef) -> Table:
@@ -272,7 +276,7 @@ class Planner(Run):
         return self._finish(scope, [MAIN])[0]
 
     def _run_steps(self, entries: list[Entry], scope: Scope) -> None:
-        entries = [entry for entry in entries if not entry.step.disabled]
+        entries = [entry for entry in entries if not entry.step.disabled and id(entry) not in self._done_for_each_file]
         self.scope = scope
         for at, entry in enumerate(entries):
             step, tables = entry.step, scope.tables

@@ -84,7 +84,7 @@ def _trace(
     if used & added or not added <= set(own.values()):
         return None
     # Rows that a step will drop are read too. That tells the same of the decimal mark only if the file decides it.
-    if not all(table.columns[name].positions or table.columns[name].is_number for name in measures):
+    if not all(table.columns[name].as_read or table.columns[name].is_number for name in measures):
         return None
     return [name for name in own if own[name] in used], measures
 

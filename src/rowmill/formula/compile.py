@@ -18,7 +18,7 @@ from rowmill.table.groups import Group, Rollup, Window
 from rowmill.table.table import Table
 from rowmill.table.value import EMPTY, Value, choose, constant, decimal, number, truth, whole
 from rowmill.values.cells import PLACES, WHOLE_DIGITS
-from rowmill.values.numbers import is_plain_number
+from rowmill.values.numbers import recipe_number
 
 _BARE_WORDS = {"true": True, "false": False, "null": None, "none": None}
 
@@ -77,7 +77,7 @@ class Compiler:
         table = self.table
         if (name := self.parsed.parameter(node)) is not None:
             text = parameter_value(name, table.run.params)
-            return constant(text).but(plain=not is_plain_number(text))
+            return constant(text).but(plain=recipe_number(text) is None)
         if (name := self.parsed.column(node)) is not None:
             return self._column(node, name)
         match node:
@@ -107,6 +107,8 @@ class Compiler:
             case ast.Subscript(subject, ast.Slice(start, stop, None)):
                 ends = (None if end is None else self._argument(end, "whole") for end in (start, stop))
                 return operators.sliced(self._value(subject), *ends)
+            case ast.Subscript(subject, ast.Slice(None, None, ast.UnaryOp(ast.USub(), ast.Constant(1)))):
+                return operators.reversed_text(self._value(subject))
             case ast.Subscript(subject, index) if not isinstance(index, ast.Slice):
                 return operators.item_at(self._value(subject), self._argument(index, "whole"))
             case ast.List(items) | ast.Tuple(items) if items:
@@ -180,7 +182,12 @@ class Compiler:
         subject = next((value for value in values if value and value.constant is None), EMPTY)
         match function.result_kind:
             case "text":
-                return (EMPTY if function.needs_group else subject).cut(result).but(plain=True)
+                text = (EMPTY if function.needs_group else subject).cut(result)
+                fixed = [value.constant for value in values[1:] if value]
+                makes_point = function.name == "fixed" or (
+                    function.name in ("replace", "sub") and fixed[:2] == [",", "."]
+                )
+                return (text.with_point() if makes_point else text).but(plain=True)
             case "pieces":
                 return Value(result, PIECES, subject.label, subject.origin)
             case "number" | "whole" | "truth" as kind:

@@ -3,6 +3,7 @@
 import ast
 import decimal as decimals
 import operator
+import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 
@@ -16,7 +17,7 @@ from rowmill.table.problems import in_quotes, problem
 from rowmill.table.table import Table
 from rowmill.table.value import Value, decimal, number, truth, whole
 from rowmill.values.cells import NUMBER, PLACES, WHOLE_DIGITS
-from rowmill.values.numbers import is_plain_number
+from rowmill.values.numbers import is_empty_number, is_plain_number, recipe_number
 from rowmill.values.segments import clipped
 
 Operation = Callable[[pl.Expr, pl.Expr], pl.Expr]
@@ -137,15 +138,16 @@ def compare(table: Table, kind: type[ast.cmpop], left: Value, right: Value) -> p
         return test(as_truth(left), as_truth(right))
     if any(side.is_date for side in sides):
         return _compare_dates(table, test, left, right)
-    figure_parameter = ordering and any(_is_figure(side) and not side.plain for side in sides)
-    if (any(side.is_number for side in sides) or figure_parameter) and not words:
+    figure_parameter = any(_is_figure(side) and not side.plain for side in sides)
+    if (any(side.is_number for side in sides) or (figure_parameter and ordering)) and not words:
         return test(as_numbers(table, left), as_numbers(table, right))
-    if not ordering and (words or not any(side.mixed and side.constant is None for side in sides)):
+    if not ordering and (words or not (figure_parameter or any(side.mixed and not side.plain for side in sides))):
         return as_texts
     amounts = [None if words else as_numbers(table, side, lenient=True) for side in sides]
-    for side, own in zip(sides, amounts, strict=True):
-        if ordering:
+    if ordering:
+        for side, own in zip(sides, amounts, strict=True):
             refuse_other_dates(table, side, own)
+        as_texts = test(*(pl.when(is_empty_number(side.text)).then(pl.lit("")).otherwise(side.text) for side in sides))
     return as_texts if amounts[0] is None or amounts[1] is None else test(amounts[0], amounts[1]).fill_null(as_texts)
 
 
@@ -156,6 +158,8 @@ def contains(table: Table, item: Value, among: Value | Sequence[Value]) -> pl.Ex
         return as_filled_text(among).str.contains(as_filled_text(item), literal=True)
     if item.dtype == pl.String and all(choice.plain and choice.constant is not None for choice in among):
         return as_filled_text(item).is_in([choice.constant for choice in among])
+    if item.dtype == pl.String and any(choice.plain for choice in among):
+        among = [choice.with_point() if choice.is_number else choice for choice in among]
     return pl.any_horizontal(False, *(compare(table, ast.Eq, item, choice).fill_null(False) for choice in among))
 
 
@@ -164,6 +168,12 @@ def item_at(value: Value, index: pl.Expr) -> Value:
         return value.cut(value.expr.list.get(index, null_on_oob=True)).but(plain=True)
     inside = index >= -value.text.str.len_chars().cast(pl.Int64)
     return value.cut(pl.when(inside).then(value.text.str.slice(index, 1))).but(plain=True)
+
+
+def reversed_text(value: Value) -> Value:
+    if value.dtype == PIECES:
+        return value.but(expr=value.expr.list.reverse())
+    return value.cut(value.text.str.reverse()).but(plain=True)
 
 
 def sliced(value: Value, start: pl.Expr | None, stop: pl.Expr | None) -> Value:
@@ -200,7 +210,10 @@ def fixed_whole(value: Value) -> int:
 
 
 def _is_figure(value: Value) -> bool:
-    return value.constant is not None and (value.is_number or is_plain_number(value.constant))
+    """Whether a value is a fixed number. A parameter such as 007 is a code."""
+    if value.constant is None or (not value.plain and not value.is_number and re.match("0[0-9]", value.constant)):
+        return False
+    return value.is_number or recipe_number(value.constant) is not None
 
 
 def _is_zoned(date: Value) -> bool:

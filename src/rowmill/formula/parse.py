@@ -17,6 +17,7 @@ TOKEN = re.compile(
     r"|\$\{(?P<parameter>[^{}]+)\}|\{(?P<column>[^{}]+)\}|(?P<space>\s)|(?P<stray>[#{}])",
     re.DOTALL,
 )
+_BARE_DATE = re.compile(TOKEN.pattern + r"|(?P<date>\b\d{4}-\d\d-\d\d\b)", re.DOTALL)
 _OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow)
 _PLAIN = (ast.Name, ast.BoolOp, ast.IfExp, ast.Subscript, ast.Slice, ast.List, ast.Tuple, ast.Compare)
 _HINTS = {
@@ -41,6 +42,8 @@ class Parsed:
         if len(text) > LONGEST_FORMULA:
             raise RecipeError(f"The formula is longer than {LONGEST_FORMULA:,} characters.", "Use a map step.")
         self._source = TOKEN.sub(self._swap, self.text)
+        if date := next((found for found in _BARE_DATE.finditer(self._source) if found["date"]), None):
+            raise self._fault(date.start(), 10, "would subtract these numbers", f"Put a date in quotes: '{date[0]}'.")
         self._bytes = self._source.encode(errors="replace")
         try:
             with warnings.catch_warnings(action="ignore"):

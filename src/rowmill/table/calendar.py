@@ -79,10 +79,11 @@ def _kinds(written: pl.Series, zones: Zones | None) -> dict[str, pl.Series]:
 
 def _likely_kind(run: Run, value: Value, layout: str | None, zones: Zones | None) -> str:
     for file, position in value.positions.items():
-        if (first := run.sources[file].sample[slot(position)].drop_nulls().head(1)).len():
-            written = parse_dates(first.cast(pl.String), True, layout)
+        cells = run.sources[file].sample[slot(position)]
+        if cells.dtype == pl.String and (first := cells.drop_nulls().head(1)).len():
+            written = parse_dates(first, True, layout)
             if written.struct.field("moment").has_nulls():
-                written = parse_dates(first.cast(pl.String), False, layout)
+                written = parse_dates(first, False, layout)
             return next(
                 (kind for kind, rows in _kinds(written, zones).items() if kind != "unplaced" and rows.any()), "date"
             )

@@ -17,7 +17,7 @@ from rowmill.table.run import Run
 from rowmill.table.table import Table
 from rowmill.table.value import Value
 from rowmill.values import dates, numbers
-from rowmill.values.cells import RECORDS_PER_INPUT, slot
+from rowmill.values.cells import COLUMN_TAG, TAGS_PER_INPUT, as_text, slot
 
 REJECT_COLUMNS = ("_file", "_line", "_step", "_reason")
 
@@ -61,13 +61,13 @@ _sample_marks: WeakKeyDictionary[Source, set[str]] = WeakKeyDictionary()
 
 
 class Reader:
-    """Reads the batches of one value, each cell by the convention of its own file."""
+    """Reads the batches of one value, each cell by the convention of its own strand: a column of a file."""
 
     def __init__(self, table: Table, value: Value, convention: Convention, site: Site) -> None:
         self.run, self.value, self.convention, self.site = table.run, value, convention, site
         self.ledger = table.run.ledger
         self.own_setting = getattr(table.run.rules, convention.setting)
-        self.sees_every_row = table.intact and table.active is None
+        self.sees_every_row = table.intact and table.active is None and value.as_read
         self.fixed: dict[int, str | None] = {}
 
     def __call__(self, text: pl.Series, origin: pl.Series) -> pl.Series:
@@ -76,67 +76,69 @@ class Reader:
         low, high = origin.min(), origin.max()
         if not isinstance(low, int) or not isinstance(high, int):
             return convention.parse(text, convention.choices[0])
-        files = [low // RECORDS_PER_INPUT]
-        if high // RECORDS_PER_INPUT != files[0]:
-            files = (origin // RECORDS_PER_INPUT).unique().to_list()
-        unset = [file for file in files if self._fixed(file) is None]
-        self._observe(text, origin, [file for file in unset if not self._proven_by(file, low)], low)
-        choices = {file: self._choice(file) for file in files}
+        strands = [low // COLUMN_TAG]
+        if high // COLUMN_TAG != strands[0]:
+            strands = (origin // COLUMN_TAG).unique().to_list()
+        unset = [strand for strand in strands if self._fixed(strand) is None]
+        self._observe(text, origin, [strand for strand in unset if not self._proven_by(strand, low)], low)
+        choices = {strand: self._choice(strand) for strand in strands}
         first, *second = dict.fromkeys([choice for choice in choices.values() if choice] or convention.choices[:1])
         parsed = convention.parse(text, first)
         if second:
-            theirs = (origin // RECORDS_PER_INPUT).is_in([file for file in files if choices[file] == second[0]])
+            theirs = (origin // COLUMN_TAG).is_in([strand for strand in strands if choices[strand] == second[0]])
             parsed = convention.parse(text.set(~theirs, None), second[0]).zip_with(theirs, parsed)
         read = convention.comparable(parsed)
         if read.null_count() > text.null_count():
             self._observe(text.set(read.is_not_null(), None), origin, unset, low)
         return parsed
 
-    def _fixed(self, file: int) -> str | None:
-        if file not in self.fixed:
-            source, position = self.run.sources[file], self.value.positions.get(file)
+    def _position(self, strand: int) -> int | None:
+        file, tag = divmod(strand, TAGS_PER_INPUT)
+        return tag - 1 if tag else self.value.positions.get(file)
+
+    def _fixed(self, strand: int) -> str | None:
+        if strand not in self.fixed:
+            source, position = self.run.sources[strand // TAGS_PER_INPUT], self._position(strand)
             settings = (self.own_setting, getattr(source.options, self.convention.setting))
             setting = next((str(setting).lower() for setting in settings if setting is not None), None)
             if self.convention is DECIMAL and position is not None and source.names[position] in source.point_columns:
                 setting = "."
-            self.fixed[file] = setting or self.run.lessons.conventions.get((self.site, file))
-        return self.fixed[file]
+            self.fixed[strand] = setting or self.run.lessons.conventions.get((self.site, strand))
+        return self.fixed[strand]
 
-    def _proven_by(self, file: int, origin: int) -> bool:
-        evidence = self.ledger.evidence.get((self.site, file))
+    def _proven_by(self, strand: int, origin: int) -> bool:
+        evidence = self.ledger.evidence.get((self.site, strand))
         return evidence is not None and any(cell.origin <= origin for cell in list(evidence.proofs.values()))
 
-    def _choice(self, file: int) -> str | None:
+    def _choice(self, strand: int) -> str | None:
         """Nothing, if no cell so far depends on it."""
-        evidence = self.ledger.evidence.get((self.site, file))
-        if self.fixed[file] or evidence is None:
-            return self.fixed[file]
+        evidence = self.ledger.evidence.get((self.site, strand))
+        if self.fixed[strand] or evidence is None:
+            return self.fixed[strand]
         if evidence.proofs:
             return next(iter(evidence.proofs))
         if evidence.assumed is None:
-            source = self.run.sources[file]
+            source = self.run.sources[strand // TAGS_PER_INPUT]
             likely = self.convention.choices[source.comma_separated == (self.convention is DAYFIRST)]
             evidence.assumed = _from_file(source, evidence, whole_file=False) or likely
         return evidence.assumed
 
-    def _observe(self, text: pl.Series, origin: pl.Series, files: list[int], low: int) -> None:
-        if not files:
+    def _observe(self, text: pl.Series, origin: pl.Series, strands: list[int], low: int) -> None:
+        if not strands:
             return
         matters = self.convention.matters(text)
-        known = [self.ledger.evidence.get((self.site, file)) for file in files]
+        known = [self.ledger.evidence.get((self.site, strand)) for strand in strands]
         if self.convention.surely_doubtful and all(seen and seen.doubt and seen.doubt.origin < low for seen in known):
             matters &= ~text.str.contains(self.convention.surely_doubtful)
         if not matters.any():
             return
-        file = pl.col("origin") // RECORDS_PER_INPUT
-        cells = pl.DataFrame({"origin": origin, "text": text}).filter(matters, file.is_in(files))
+        strand = pl.col("origin") // COLUMN_TAG
+        cells = pl.DataFrame({"origin": origin, "text": text}).filter(matters, strand.is_in(strands))
         cells = cells.with_columns(shows=_shown_by(cells["text"], self.convention)).drop_nulls("shows")
-        firsts = cells.filter(pl.col("origin") == pl.col("origin").min().over(file, "shows"))
+        firsts = cells.filter(pl.col("origin") == pl.col("origin").min().over(strand, "shows"))
         for at, value, shows in firsts.iter_rows():
-            number = at // RECORDS_PER_INPUT
-            fresh = Evidence(
-                self.convention.setting, self.value.label, self.value.positions.get(number), self.sees_every_row
-            )
+            number = at // COLUMN_TAG
+            fresh = Evidence(self.convention.setting, self.value.label, self._position(number), self.sees_every_row)
             evidence = self.ledger.evidence.setdefault((self.site, number), fresh)
             if shows == "doubt":
                 evidence.doubt = min(Cell(at, value), evidence.doubt or Cell(at, value))
@@ -150,8 +152,8 @@ def settle(run: Run, *, whole_files: bool) -> list[str]:
     Without `whole_files`, the rest of a file may yet settle a doubt, so it is returned as a remark instead.
     """
     remarks = []
-    for (site, file), evidence in run.ledger.evidence.items():
-        convention, source = _CONVENTIONS[evidence.setting], run.sources[file]
+    for (site, strand), evidence in run.ledger.evidence.items():
+        convention, source = _CONVENTIONS[evidence.setting], run.sources[strand // TAGS_PER_INPUT]
         column = evidence.column or None
         if len(evidence.proofs) > 1:
             earlier, later = sorted(evidence.proofs.values())
@@ -166,7 +168,7 @@ def settle(run: Run, *, whole_files: bool) -> list[str]:
                 cause = convention.two_readings.format(quoted(evidence.doubt.value))
                 run.ledger.add_fault(Fault(site, evidence.doubt, cause, convention.fix, column, of_whole_column=True))
             elif found != evidence.assumed:
-                run.lessons.conventions[site, file] = found
+                run.lessons.conventions[site, strand] = found
     return remarks
 
 
@@ -200,7 +202,7 @@ def _from_file(source: Source, evidence: Evidence, *, whole_file: bool) -> str |
     if evidence.position is not None and not (whole_file and evidence.saw_every_row):
         shown: set[str] = set()
         for batch in _batches(source, scans):
-            text = batch[slot(evidence.position)]
+            text = batch.select(as_text(pl.col(name := slot(evidence.position)), batch.schema[name])).to_series()
             shown |= set(_shown_by(text.filter(convention.matters(text)).unique(), convention)) - {None, "doubt"}
         if shown:
             return shown.pop() if len(shown) == 1 else None

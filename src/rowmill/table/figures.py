@@ -1,5 +1,6 @@
 """Reading any value as numbers. Every step and formula does it here."""
 
+import re
 from collections.abc import Sequence
 
 import polars as pl
@@ -12,16 +13,17 @@ from rowmill.table.table import Table
 from rowmill.table.value import EXACT, Value, decimal, number
 from rowmill.values.cells import NUMBER, PLACES, WHOLE_DIGITS
 from rowmill.values.numbers import (
-    MARKS,
     count_overlong,
     is_empty_number,
     needed_places,
     parse_numbers,
     read_number,
+    recipe_number,
     written_places,
 )
 
 _FIX = "Mend the cell, or give the step errors: empty, errors: reject or errors: flag."
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 TOO_LARGE = f"has more than {WHOLE_DIGITS} digits before the decimal mark"
 
 
@@ -58,8 +60,7 @@ def places_of(table: Table, value: Value, numbers: pl.Expr, at_least: int) -> pl
 
 
 def _constant(text: str, lenient: bool) -> pl.Expr:
-    readings = {read_number(text, mark) for mark in (MARKS if "," in text else MARKS[:1])} - {None}
-    amount = readings.pop() if len(readings) == 1 else None
+    amount = recipe_number(text)
     if amount is not None and abs(amount) < 10**WHOLE_DIGITS:
         return decimal(amount)
     if lenient or not text.strip():
@@ -95,11 +96,14 @@ def _read(table: Table, value: Value, lenient: bool) -> pl.Expr:
             cell = Cell(*row)
             large = abs(read_number(row[1], ".") or 0) >= 10**WHOLE_DIGITS
             cause = f"{quoted(cell.value)} {TOO_LARGE if large else 'is not a number'}."
-            ledger.add_fault(Fault(site, cell, cause, _FIX, value.label or None))
+            fix = _FIX + (" To count between dates, use days(from, to)." if _ISO_DATE.match(row[1]) else "")
+            ledger.add_fault(Fault(site, cell, cause, fix, value.label or None))
 
     cells = table.let(table.masked(value.expr if value.dtype == pl.String else value.text))
     amounts = table.let(pl.map_batches([cells, value.origin], read, NUMBER, is_elementwise=True))
-    if not lenient and action != "error":
+    if not lenient and action == "error":
+        table.insist(amounts)
+    elif not lenient:
         unreadable = amounts.is_null() & ~is_empty_number(value.text)
         problem(table, unreadable, in_quotes(value.text) + " is not a number", _FIX, action=action, value=value)
     return amounts

@@ -3,10 +3,12 @@
 import threading
 from collections import Counter
 from dataclasses import dataclass, field
-from decimal import Decimal
+from decimal import Context, Decimal
 from typing import NamedTuple
 
 import polars as pl
+
+from rowmill.values.cells import COLUMN_TAG, TAGS_PER_INPUT
 
 MOST_UNMATCHED_VALUES = 20
 
@@ -60,7 +62,7 @@ class Evidence:
 
     setting: str
     column: str
-    position: int | None  # in the file, for cells as read
+    position: int | None  # in the file, if the cells come from one column of it
     saw_every_row: bool
     proofs: dict[str, Cell] = field(default_factory=dict)  # the first proof of each choice
     doubt: Cell | None = None  # the first value with two readings
@@ -82,12 +84,12 @@ class Ledger:
             self.counts[step, what] += rows
 
     def add_total(self, key: tuple[StepRef, str, str], amount: Decimal) -> None:
-        from decimal import Context
-
         with _lock:
             self.totals[key] = Context(prec=60).add(self.totals.get(key, Decimal(0)), amount)
 
     def add_fault(self, fault: Fault) -> None:
+        tag = fault.cell.origin // COLUMN_TAG % TAGS_PER_INPUT
+        fault = fault._replace(cell=fault.cell._replace(origin=fault.cell.origin - tag * COLUMN_TAG))
         with _lock:
             if self.fault is None or fault.rank < self.fault.rank:
                 self.fault = fault

@@ -21,12 +21,15 @@ def normal_form(text: pl.Series) -> pl.Series:
 def left_join(table: Table, lookup: pl.LazyFrame, keys: dict[str, pl.Expr], *, count_as: str | None = None) -> None:
     """Bring in the other columns of `lookup`, whose key columns must equal the expressions. Row order is kept.
 
-    With `count_as`, a row gets only its first match, and a column of that name with the number of matches.
+    With `count_as`, a row gets only its first match, and a column of that name with the number of matches. `lookup`
+    is then read twice, so it must have been stored.
     """
     sought = slots_of(*(table.let(expr.alias(table.run.new_slot())) for expr in keys.values()))
 
     def join(rows: pl.LazyFrame, known: pl.LazyFrame) -> pl.LazyFrame:
-        if count_as:
+        if count_as and not known.select(pl.struct(list(keys)).hash().n_unique() < pl.len()).collect().item():
+            known = known.with_columns(pl.lit(1, pl.UInt32).alias(count_as))
+        elif count_as:
             known = known.group_by(list(keys)).agg(pl.all().first(), pl.len().alias(count_as))
         return rows.join(known, how="left", left_on=sought, right_on=list(keys), maintain_order="left_right")
 

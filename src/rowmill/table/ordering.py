@@ -11,6 +11,7 @@ from rowmill.table.table import Table
 from rowmill.table.value import EXACT, Value
 from rowmill.values.cells import NUMBER
 from rowmill.values.dates import NON_ISO_DATE
+from rowmill.values.numbers import is_empty_number
 
 
 class Key(NamedTuple):
@@ -33,7 +34,7 @@ def order_parts(table: Table, value: Value) -> list[pl.Expr]:
         return [value.expr.fill_nan(None) if value.dtype.is_float() else value.expr]
     amounts = as_numbers(table, value, lenient=True)
     refuse_other_dates(table, value, amounts)
-    return [amounts, table.let(pl.when(amounts.is_null()).then(value.text))]
+    return [amounts, table.let(pl.when(amounts.is_null() & ~is_empty_number(value.text)).then(value.text))]
 
 
 def sort_keys(table: Table, keys: Sequence[str], *, as_text: bool = False) -> list[Key]:

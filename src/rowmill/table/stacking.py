@@ -6,7 +6,7 @@ import polars as pl
 
 from rowmill.names import fold
 from rowmill.table.table import Table
-from rowmill.table.value import EMPTY, Value, unify
+from rowmill.table.value import EMPTY, Value, told_apart, unify
 from rowmill.values.cells import ORIGIN
 
 
@@ -33,17 +33,16 @@ def stack(tables: Sequence[Table]) -> Table:
 
 def merge_values(table: Table, name: str, values: Sequence[Value]) -> tuple[Value, list[list[pl.Expr]]]:
     """One column for the cells of several, and for each of them the expressions that fill its slots."""
-    values = unify(values)
+    values, positions = told_apart(unify(values))
     cells = table.run.new_slot()
     exprs = [[value.expr.alias(cells)] for value in values]
     origin = ORIGIN
     if any(not value.origin.meta.eq(pl.col(ORIGIN)) for value in values):
         origin = table.run.new_slot()
         exprs = [[*own, value.origin.alias(origin)] for own, value in zip(exprs, values, strict=True)]
-    positions = {file: at for value in values for file, at in value.positions.items()}
-    agree = all(positions[file] == at for value in values for file, at in value.positions.items())
+    as_read = bool(positions) and all(value.as_read for value in values if value.positions)
     mixed, blanks = any(value.mixed for value in values), any(value.blanks for value in values)
-    return Value(pl.col(cells), values[0].dtype, name, pl.col(origin), positions if agree else {}, mixed, blanks), exprs
+    return Value(pl.col(cells), values[0].dtype, name, pl.col(origin), positions, as_read, mixed, blanks), exprs
 
 
 def match_names(known: Sequence[str], names: Sequence[str]) -> list[str]:

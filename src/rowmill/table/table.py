@@ -26,7 +26,10 @@ class Table:
 
     def __init__(self, run: Run, frame: pl.LazyFrame, columns: dict[str, Value]) -> None:
         self.run = run
-        self.frame = frame
+        self._frame = frame
+        self._layers: list[list[pl.Expr]] = []  # columns not yet added; each needs only those of earlier layers
+        self._layer_of: dict[str, int] = {}
+        self._insisted: list[pl.Expr] = []
         self.columns = columns
         self.active: pl.Expr | None = None
         self.weight: pl.Expr | None = None  # after a rewrite, how many rows each row stands for
@@ -47,9 +50,27 @@ class Table:
         columns = enumerate(zip(names, dtypes, strict=True))
         return cls(run, frame, {name: Value(pl.col(slot(at)), dtype, name) for at, (name, dtype) in columns})
 
+    @property
+    def frame(self) -> pl.LazyFrame:
+        """New columns are added in layers, since adding thousands one by one takes quadratic time to plan."""
+        for layer in self._layers:
+            self._frame = self._frame.with_columns(layer)
+        if self._insisted:
+            self._frame = self._frame.filter(
+                pl.max_horizontal(cell.is_null().cast(pl.UInt8) for cell in self._insisted) < 2
+            )
+        self._layers, self._layer_of, self._insisted = [], {}, []
+        return self._frame
+
+    @frame.setter
+    def frame(self, frame: pl.LazyFrame) -> None:
+        assert not self._layers, "a new frame must be made from the present one, after every `let` that it needs"
+        self._frame = frame
+
     def copy(self) -> "Table":
+        self._frame = self.frame
         twin = copy.copy(self)
-        twin.columns, twin.memo = dict(self.columns), {}
+        twin.columns, twin.memo, twin._layers, twin._layer_of, twin._insisted = dict(self.columns), {}, [], {}, []
         return twin
 
     @property
@@ -57,7 +78,7 @@ class Table:
         return list(self.columns)
 
     def name(self, wanted: str) -> str:
-        return require_column(wanted, self.names)
+        return wanted if wanted in self.columns else require_column(wanted, self.names)
 
     def find(self, wanted: str) -> str | None:
         return find_column(wanted, self.names)
@@ -73,8 +94,15 @@ class Table:
         if expr.meta.is_column():
             return expr
         name = self.run.new_slot()
-        self.frame = self.frame.with_columns(expr.alias(name))
+        layer = self._layer_of[name] = max((self._layer_of.get(used, -1) for used in slots_of(expr)), default=-1) + 1
+        if layer == len(self._layers):
+            self._layers.append([])
+        self._layers[layer].append(expr.alias(name))
         return pl.col(name)
+
+    def insist(self, cells: pl.Expr) -> None:
+        """Have a column computed, for the sake of its checks, even if a later step drops it."""
+        self._insisted.append(cells)
 
     def hold(self, value: Value) -> Value:
         if value.constant is not None:
@@ -101,7 +129,7 @@ class Table:
     def put(self, name: str, value: Value) -> None:
         """Set a column, in its place or on the right."""
         old = self.columns.get(name)
-        if value.blanks and value.dtype == pl.String and not value.positions:
+        if value.blanks and value.dtype == pl.String and not value.as_read:
             value = value.but(expr=blank_to_null(value.expr), blanks=False)
         if self.active is not None:
             value = choose(self.active, value, old or EMPTY).but(conditional=old is None or old.conditional)
@@ -166,7 +194,15 @@ class Table:
         ledger, step, weight = self.run.ledger_for(self), self.run.step, self.weight
         ledger.count(step, what, 0)
         if where is None and weight is None:
-            return self.watch(lambda batch: ledger.count(step, what, batch.height))
+
+            def tap(batch: pl.DataFrame) -> pl.DataFrame:
+                ledger.count(step, what, batch.height)
+                return batch
+
+            self.frame = self.frame.map_batches(
+                tap, streamable=True, projection_pushdown=True, validate_output_schema=False
+            )
+            return None
         rows = pl.lit(1) if where is None else self.within(where).cast(pl.UInt32)
         rows = self.let(rows if weight is None else rows * weight)
         name = rows.meta.output_name()

@@ -7,7 +7,16 @@ from typing import Any
 
 import polars as pl
 
-from rowmill.values.cells import NUMBER, ORIGIN, PLACES, as_text, blank_to_null
+from rowmill.values.cells import (
+    COLUMN_TAG,
+    NUMBER,
+    ORIGIN,
+    PLACES,
+    RECORDS_PER_INPUT,
+    TAGS_PER_INPUT,
+    as_text,
+    blank_to_null,
+)
 from rowmill.values.numbers import is_plain_number
 
 # Starts a cell of a `mixed` text column that is known to be a number with a decimal point, so that it is never read
@@ -21,7 +30,8 @@ class Value:
     dtype: pl.DataType
     label: str = ""  # the column to name in messages
     origin: pl.Expr = field(default_factory=lambda: pl.col(ORIGIN))  # a joined column's is in its own file
-    positions: Mapping[int, int] = field(default_factory=dict)  # for cells as read: the column in each input
+    positions: Mapping[int, int] = field(default_factory=dict)  # the column of each input that the cells come from
+    as_read: bool = False  # whether they are that column's very cells
     mixed: bool = False
     blanks: bool = False  # may hold "", which means empty, as null does
     plain: bool = False  # plainly text, so `+` joins it
@@ -56,8 +66,21 @@ class Value:
         return ~self.text.str.contains(r"\S").fill_null(False)
 
     def cut(self, text: pl.Expr) -> "Value":
-        """Text made from these cells, which keeps their file's conventions."""
-        return Value(text, pl.String(), self.label, self.origin, blanks=True)
+        """Text made from these cells. It keeps their conventions, so a piece of a number still has a decimal point."""
+        made = Value(text, pl.String(), self.label, self.origin, self.positions, blanks=True)
+        if self.is_number:
+            return made.with_point()
+        return made.with_point(self.expr.str.starts_with(EXACT)) if self.mixed else made
+
+    def filled(self) -> "Value":
+        """As text in which an empty cell is "", for patterns that can match that."""
+        return self.but(expr=self.text.fill_null(""), dtype=pl.String(), mixed=False, blanks=False)
+
+    def with_point(self, where: pl.Expr | None = None) -> "Value":
+        """The same text, known to have a decimal point wherever it is a number."""
+        marked = EXACT + self.text
+        cells = marked if where is None else pl.when(where).then(marked).otherwise(self.text)
+        return self.but(expr=cells, dtype=pl.String(), mixed=True, blanks=False, as_read=False, constant=None)
 
     def but(self, **changes: Any) -> "Value":
         return replace(self, **changes)
@@ -106,18 +129,34 @@ def unify(values: Sequence[Value]) -> list[Value]:
 def combine(values: Sequence[Value], pick: Callable[[list[pl.Expr]], pl.Expr]) -> Value:
     """One value whose cells `pick` chooses from among several."""
     texts = [value for value in values if value.dtype == pl.String and value.constant is None]
-    values = unify(values)
+    values, positions = told_apart(unify(values))
     own_origins = any(not value.origin.meta.eq(pl.col(ORIGIN)) for value in values)
     return Value(
         pick([value.expr for value in values]),
         values[0].dtype,
         next((value.label for value in texts), ""),
         pick([value.origin for value in values]) if own_origins else pl.col(ORIGIN),
-        texts[0].positions if len(texts) == 1 else {},
+        positions,
+        as_read=len(texts) == 1 and texts[0].as_read,
         mixed=any(value.mixed for value in values),
         blanks=any(value.blanks for value in values),
         plain=any(value.plain for value in values),
     )
+
+
+def told_apart(values: Sequence[Value]) -> tuple[list[Value], dict[int, int]]:
+    """For cells that will share a column: their positions if these agree, else each cell tagged with its own."""
+    positions = {file: at for value in values for file, at in value.positions.items()}
+    if all(positions[file] == at for value in values for file, at in value.positions.items()):
+        return list(values), positions
+    return [_tagged(value) if value.positions and value.dtype == pl.String else value for value in values], {}
+
+
+def _tagged(value: Value) -> Value:
+    tags = {file: (at + 1) * COLUMN_TAG for file, at in value.positions.items() if at + 1 < TAGS_PER_INPUT}
+    tag = (value.origin // RECORDS_PER_INPUT).replace_strict(tags, default=0, return_dtype=pl.UInt64)
+    untagged = value.origin % RECORDS_PER_INPUT < COLUMN_TAG
+    return value.but(origin=value.origin + tag * untagged, positions={})
 
 
 def choose(condition: pl.Expr, chosen: Value, otherwise: Value) -> Value:

@@ -8,7 +8,10 @@ NUMBER = pl.Decimal(38, PLACES)
 
 # Every row carries its input's number and its record number there, in one UInt64 column.
 ORIGIN = "origin"
-RECORDS_PER_INPUT = 1 << 40
+RECORDS_PER_INPUT = 1 << 44
+# A cell that may be from one of several columns has that column's position, plus 1, above its record number.
+COLUMN_TAG = 1 << 32
+TAGS_PER_INPUT = RECORDS_PER_INPUT // COLUMN_TAG
 
 # Plans count and check rows as they pass, so Polars must not move filters or stop early.
 PLAN_FLAGS = pl.QueryOptFlags(predicate_pushdown=False, slice_pushdown=False, comm_subexpr_elim=False)

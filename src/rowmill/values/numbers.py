@@ -11,7 +11,7 @@ from rowmill.values.cells import NUMBER, PLACES
 
 Mark = Literal[".", ","]
 MARKS: tuple[Mark, Mark] = (".", ",")
-EMPTY_WORDS = ("", "-", "--", "---", "–", "—", "n/a", "N/A", "n/A", "N/a")
+EMPTY_WORDS = ("", "-", "--", "---", "–", "—", "n/a", "N/A", "n/A", "N/a", *(f"{s} -" for s in "$€£"), "$-", "- €")
 
 # A closed list: were any three letters a currency, the keys `mb4` and `TOP10` would be numbers.
 _CODES = (
@@ -33,7 +33,8 @@ _CURRENCY = "|".join(
 _SPACES = " \u00a0\u202f\u2009"
 _GROUPERS = _SPACES + "'’"
 _COMMON_SIGNS = "$€£"
-_COULD_BE_NUMBER = f"^[^0-9]{{0,12}}[0-9][0-9.,{_GROUPERS}eE+-]*[^0-9]{{0,12}}$"
+_NO_CENTS = "([0-9][.,])[-–]{1,2}"  # a Dutch or German price: € 5,-
+_COULD_BE_NUMBER = f"^[^0-9]{{0,12}}[0-9][0-9.,{_GROUPERS}]*(?:[eE][+-]?[0-9]+)?[^0-9]{{0,12}}$"
 
 
 def other_mark(mark: Mark) -> Mark:
@@ -59,7 +60,7 @@ def _grammar(mark: Mark) -> str:
         f"{money}{sign}{body}",
         f"(?:{money})?\\({gap}(?:{money})?{body}{unit}{gap}\\)",
         f"\\({body}\\){unit}",
-        f"(?:{money})?{body}-",
+        f"(?:{money})?(?:{whole})(?:{point}[0-9]+)?-",
     ]
     return f"^(?:{'|'.join(forms)})$"
 
@@ -70,33 +71,36 @@ def _plain_spelling(mark: Mark) -> dict[str, str]:
 
 
 def _with_common_signs(text: pl.Series) -> pl.Series:
-    return text.str.strip_chars().str.replace_all(_CURRENCY, "$$")
+    return text.str.strip_chars().str.replace(_NO_CENTS, "${1}00").str.replace_all(_CURRENCY, "$$")
 
 
 def _parse_spelt(text: pl.Series, mark: Mark) -> pl.Series:
-    plain = text.str.replace_many(_plain_spelling(mark))
-    if plain.str.ends_with("-").any():
-        plain = plain.str.replace("^(.+)-$", "-${1}")
-    numbers = plain.cast(NUMBER, strict=False)
+    sound = text.str.contains(_grammar(mark))
+    if not sound.any():
+        return pl.Series(dtype=NUMBER).clear(len(text))
+    text = text if sound.all() else text.set(~sound, None)
+    bare = text.str.strip_chars(_COMMON_SIGNS + _SPACES + "%").str.replace_all(other_mark(mark), "", literal=True)
+    numbers = (bare if mark == "." else bare.str.replace(",", ".", literal=True)).cast(NUMBER, strict=False)
+    if numbers.null_count() > text.null_count():
+        plain = text.set(numbers.is_not_null(), None).str.replace_many(_plain_spelling(mark))
+        numbers = numbers.zip_with(
+            numbers.is_not_null(), plain.str.replace("^(.+)-$", "-${1}").cast(NUMBER, strict=False)
+        )
     percent = text.str.contains("%", literal=True)
-    if percent.any():
-        numbers = (numbers / pl.Series([100]).cast(NUMBER)).zip_with(percent, numbers)
-    return numbers.set(~text.str.contains(_grammar(mark)), None)
+    return (numbers / pl.Series([100]).cast(NUMBER)).zip_with(percent, numbers) if percent.any() else numbers
 
 
 def parse_numbers(text: pl.Series, decimal: Mark) -> pl.Series:
-    """Null where a cell is empty or unreadable. Each pass takes on only what the cheaper one before it left."""
-    direct = text if decimal == "." else text.str.replace_many({",": ".", ".": ","})
-    numbers = direct.cast(NUMBER, strict=False)
-    if numbers.null_count() == text.null_count():
-        return numbers
-    left = numbers.is_null() & text.str.contains(_COULD_BE_NUMBER)
-    for prepare in (pl.Series.clone, _with_common_signs):
-        if not left.any():
-            break
-        where = left.arg_true()
-        numbers = numbers.scatter(where, _parse_spelt(prepare(text.gather(where)), decimal))
-        left &= numbers.is_null()
+    """Null where a cell is empty or unreadable. Each pass is tried only if the cheaper one before it left some."""
+    if decimal == ".":
+        numbers = text.cast(NUMBER, strict=False)
+        if numbers.null_count() == text.null_count():
+            return numbers
+    numbers = _parse_spelt(text, decimal)
+    if numbers.null_count() > text.null_count():
+        left = text.set(numbers.is_not_null(), None).str.contains(_COULD_BE_NUMBER).arg_true()
+        if len(left):
+            numbers = numbers.scatter(left, _parse_spelt(_with_common_signs(text.gather(left)), decimal))
     return numbers
 
 
@@ -154,6 +158,7 @@ def read_number(text: str, decimal: Mark) -> Decimal | None:
         return Decimal(text)
     if not re.match(_COULD_BE_NUMBER, text):
         return None
+    text = re.sub(_NO_CENTS, r"\g<1>00", text, count=1)
     if re.search(f"[^0-9.,%() {_COMMON_SIGNS}-]", text):
         text = re.sub(_CURRENCY, "$", text)
     if not re.match(_grammar(decimal), text):
@@ -161,6 +166,12 @@ def read_number(text: str, decimal: Mark) -> Decimal | None:
     plain = text.translate(str.maketrans(_plain_spelling(decimal)))
     number = Decimal("-" + plain[:-1] if plain.endswith("-") else plain)
     return number.scaleb(-2) if "%" in text else number
+
+
+def recipe_number(text: str) -> Decimal | None:
+    """Text from a recipe, where the decimal mark is a point unless it cannot be."""
+    amount = read_number(text, ".")
+    return read_number(text, ",") if amount is None else amount
 
 
 def looks_like_number(text: str) -> bool:

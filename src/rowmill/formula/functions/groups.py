@@ -29,8 +29,8 @@ def sum_(group: Group, value: Number) -> Number:
 
 @function("count({Cost})", "3 | 3 | 3 | 3")
 def count(group: Group, value: Value | None = None) -> Whole:
-    """The number of cells that are not empty, or without a value, of rows."""
-    return group.size() if value is None else group.reduce(COUNT, _filled(value))
+    """The number of cells that are not empty, `--` or `n/a`; or without a value, of rows."""
+    return group.size() if value is None else group.reduce(COUNT, pl.when(~is_empty_number(value.text)).then(True))
 
 
 @function("countdistinct({Keyword})", "2 | 2 | 2 | 2")
@@ -48,13 +48,13 @@ def mean(group: Group, value: Number) -> Number:
 
 @function("min({Cost})", "10 | 10 | 10 | 10")
 def min_(group: Group, value: Value) -> Value:
-    """The lowest: of the numbers if all are numbers, else of the text."""
+    """The lowest, in the order of the sort step: numbers, then text."""
     return _extreme(group, MIN, value)
 
 
 @function("max({Keyword})", "shoes | shoes | shoes | shoes")
 def max_(group: Group, value: Value) -> Value:
-    """The highest: of the numbers if all are numbers, else of the text."""
+    """The highest, in the order of the sort step."""
     return _extreme(group, MAX, value)
 
 
@@ -63,9 +63,8 @@ def _extreme(group: Group, how: Reduction, value: Value) -> Value:
     if len(parts) == 1:
         return Value(group.reduce(how, parts[0]), value.dtype)
     amounts, words = parts
-    all_numbers = group.reduce(COUNT, pl.when(~is_empty_number(words)).then(words)) == 0
-    text = Value(group.reduce(how, pl.when(~is_empty_number(value.text)).then(value.text)), pl.String())
-    return choose(all_numbers, number(group.reduce(how, amounts)), text)
+    figure, word = number(group.reduce(how, amounts)), Value(group.reduce(how, words), pl.String())
+    return choose(figure.expr.is_not_null() if how is MIN else word.expr.is_null(), figure, word)
 
 
 @function("first({Keyword})", "shoes | shoes | shoes | shoes")

@@ -10,20 +10,22 @@ from rowmill.values import segments
 from rowmill.values.patterns import compile_pattern, pieces_type
 
 
-def _filled(value: Value) -> Value:
-    return value.but(expr=as_filled_text(value), dtype=pl.String(), mixed=False, blanks=False)
-
-
 @function("upper('Été')", "ÉTÉ")
 def upper(text: Text) -> Text:
     """In capitals."""
     return text.str.to_uppercase()
 
 
-@function("'Spring SALE'.lower()", "spring sale", aliases=("casefold",))
+@function("'Spring SALE'.lower()", "spring sale")
 def lower(text: Text) -> Text:
     """In small letters."""
     return text.str.to_lowercase()
+
+
+@function("casefold('STRAßE')", "strasse")
+def casefold(text: Text) -> Text:
+    """In small letters, for comparing: ß is ss, and a final ς is σ."""
+    return lower(text).str.replace_many({"ß": "ss", "ς": "σ"})
 
 
 @function("title('jean-luc PICARD')", "Jean-Luc Picard", aliases=("proper",))
@@ -111,11 +113,19 @@ def contains(text: Text, part: Text) -> Truth:
     return text.str.contains(part, literal=True)
 
 
-@function("find('Été_2026', '_')", "3")
+@function("find('Été_2026', '_')", "3", aliases=("index",))
 def find(text: Text, part: Text) -> Whole:
     """Where the part first starts, from 0; -1 if it is not there."""
     before = text.str.splitn(part, 2).struct.field("field_0").str.len_chars().cast(pl.Int64)
     return pl.when(part == "").then(0).when(contains(text, part)).then(before).otherwise(-1)
+
+
+@function("rfind('Q1_Sale_887', '_')", "7", aliases=("rindex",))
+def rfind(text: Text, part: Text) -> Whole:
+    """Where the part last starts, from 0; -1 if it is not there."""
+    from_end = find(text.str.reverse(), part.str.reverse())
+    length = text.str.len_chars().cast(pl.Int64) - part.str.len_chars()
+    return pl.when(from_end >= 0).then(length - from_end).otherwise(-1)
 
 
 @function("'a;b;c'.count(';')", "2")
@@ -170,10 +180,32 @@ def extract(text: Text, delimiter: Text, position: Whole) -> Text:
 def split(text: Text, delimiter: Text | None = None, cuts: FixedWhole = -1) -> Pieces:
     """The list of pieces between delimiters, or between runs of white space. Use it with `[n]`, `in`, len or join."""
     if delimiter is None:
-        return segments.squeeze(text).str.split(" ").list.filter(pl.element() != "")
+        return split(segments.squeeze(text), pl.lit(" "), cuts).list.filter(pl.element() != "")
     if cuts < 0:
         return text.str.split(delimiter)
     return pl.concat_list(text.str.splitn(delimiter, cuts + 1).struct.unnest()).list.drop_nulls()
+
+
+@function("'Q1_Spring_887'.rsplit('_', 1)[0]", "Q1_Spring")
+def rsplit(text: Text, delimiter: Text | None = None, cuts: FixedWhole = -1) -> Pieces:
+    """As split, but the cuts are counted from the end."""
+    if delimiter is None:
+        text, delimiter = segments.squeeze(text), pl.lit(" ")
+    backwards = split(text.str.reverse(), delimiter.str.reverse(), cuts)
+    return backwards.list.eval(pl.element().str.reverse()).list.reverse()
+
+
+@function("'ann@example.com'.partition('@')[2]", "example.com")
+def partition(text: Text, delimiter: Text) -> Pieces:
+    """Three pieces: what is before the first delimiter, the delimiter, and what is after it."""
+    before, after = (text.str.splitn(delimiter, 2).struct[at] for at in (0, 1))
+    return pl.concat_list(before, pl.when(after.is_not_null()).then(delimiter).fill_null(""), after.fill_null(""))
+
+
+@function("'a.b.csv'.rpartition('.')[0]", "a.b")
+def rpartition(text: Text, delimiter: Text) -> Pieces:
+    """As partition, at the last delimiter."""
+    return partition(text.str.reverse(), delimiter.str.reverse()).list.eval(pl.element().str.reverse()).list.reverse()
 
 
 @function("'-'.join('a b c'.split()[1:])", "b-c")
@@ -227,7 +259,7 @@ def islower(text: Text) -> Truth:
 @function(r"matches('Q1_Spring', r'Q\d_')", "true")
 def matches(table: Table, text: Value, pattern: FixedText) -> Truth:
     """Whether the pattern is found anywhere in the text. Start it with `(?i)` to ignore case."""
-    return table.compute(compile_pattern(pattern).search(), _filled(text), pl.Boolean())
+    return table.compute(compile_pattern(pattern).search(), text.filled(), pl.Boolean())
 
 
 @function(r"capture('Shop (AB12)', r'\((\w+)\)')", "AB12")
@@ -240,7 +272,7 @@ def capture(table: Table, text: Value, pattern: FixedText) -> Text:
 @function(r"sub('+31 (0)20-555', r'\(0\)|[ -]', '')", "+3120555")
 def sub(table: Table, text: Value, pattern: FixedText, replacement: FixedText) -> Text:
     r"""With every match of the pattern replaced; `\1` in the replacement is the first group."""
-    return table.compute(compile_pattern(pattern).replace(replacement), _filled(text), pl.String())
+    return table.compute(compile_pattern(pattern).replace(replacement), text.filled(), pl.String())
 
 
 @function("urlparam('https://example.com/?utm_source=news%20letter', 'utm_source')", "news letter")

@@ -31,6 +31,8 @@ class Rename(ColumnStep):
                 if self.missing == "error":
                     cause = f"There is no column {' or '.join(map(quoted, spellings))}."
                     raise RecipeError(cause, near_match(spellings[0], table.names), path=("fields", spellings[0]))
+            elif new in table.columns and new not in renamed and _in_other_files(table, new, spellings):
+                renamed[new] = new
             elif new in table.columns and new not in renamed:
                 fix = f"Choose another name; or to make one column of them, add {listed([new])} to the old names."
                 raise RecipeError(f"The column {quoted(new)} already exists.", fix, path=("fields", spellings[0]))
@@ -42,6 +44,13 @@ class Rename(ColumnStep):
                 value = _merged(table, columns[new], table[name], table[first].label)
             columns[new] = value.but(label=new, count_of=renamed.get(value.count_of or "", value.count_of))
         table.columns = columns
+
+
+def _in_other_files(table: Table, new: str, spellings: list[str]) -> bool:
+    """Whether only those inputs have the new name that have none of the old ones."""
+    having = [table.columns[name].positions.keys() for name in map(table.find, spellings) if name]
+    own = table.columns[new].positions.keys()
+    return bool(own) and all(files and files.isdisjoint(own) for files in having)
 
 
 def _merged(table: Table, earlier: Value, later: Value, earlier_name: str) -> Value:

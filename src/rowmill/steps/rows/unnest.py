@@ -59,7 +59,7 @@ class Unnest(ReadsCells, RowStep):
         exploded = dict.fromkeys(part.meta.output_name() for part in (items, places))
         table.reshape(table.frame.explode(*exploded, empty_as_null=True))
         table.multiplied = True
-        table.put(source.label, source.cut(items).but(blanks=self.keep_empty))
+        table.put(source.label, source.cut(items))
         for name, (larger, smaller, leftover) in shares.items():
             share = table.let(pl.when(places < leftover).then(larger).otherwise(smaller))
             total(table, name, "after", share)

@@ -135,7 +135,8 @@ class Join(ReadsCells, RowStep):
         with blaming("where"):
             pairs.keep(compiler(pairs, self.where or "").condition())
         name = table.run.new_slot()
-        self._attach(table, pairs.frame.select(place.alias(name), *lookup.slots), {name: place}, lookup.matches)
+        matched = table.run.store(pairs.frame.select(place.alias(name), *lookup.slots))
+        self._attach(table, matched, {name: place}, lookup.matches)
 
 
 class _Lookup:

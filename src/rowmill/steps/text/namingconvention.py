@@ -94,10 +94,10 @@ def _as_listed(text: pl.Expr, allowed: list[str]) -> pl.Expr:
 
 
 def _faults(table: Table, part: Part, piece: Value) -> list[tuple[pl.Expr, pl.Expr]]:
-    faults = [] if part.optional else [(piece.expr.is_null(), pl.lit(f"{part.name} is missing"))]
-    named = pl.lit(f"{part.name} ") + in_quotes(piece.expr)
+    faults = [] if part.optional else [(piece.text.is_null(), pl.lit(f"{part.name} is missing"))]
+    named = pl.lit(f"{part.name} ") + in_quotes(piece.text)
     if part.allowed:
-        faults.append((~piece.expr.is_in(part.allowed), named + f" is not one of {listed(part.allowed, 8)}"))
+        faults.append((~piece.text.is_in(part.allowed), named + f" is not one of {listed(part.allowed, 8)}"))
     if part.pattern:
         fits = table.compute(compile_pattern(part.pattern).search(whole=True), piece, pl.Boolean())
         faults.append((~fits, named + f" does not match {part.pattern}"))

@@ -53,5 +53,6 @@ class Replace(TakesFlags, RowStep):
             changed = source.text.str.replace_all(pattern.literal or "", self.with_, literal=True)
         else:
             kernel = pattern.replace(self.with_, literal=not self.regex, whole=self.whole)
-            changed = table.compute(kernel, source, pl.String())
-        return table.put(source.label, source.cut(changed))
+            changed = table.compute(kernel, source.filled(), pl.String())
+        result = source.cut(changed)
+        return table.put(source.label, result.with_point() if (pattern.literal, self.with_) == (",", ".") else result)

@@ -8,6 +8,7 @@ from rowmill.steps.step import Example, RowStep
 from rowmill.table.table import Table
 from rowmill.values.segments import squeeze
 
+_ORDINALS = {end: end.lower() for end in ("1St", "2Nd", "3Rd", *(f"{digit}Th" for digit in range(10)))}
 _UNWANTED = {"digits": r"\D+", "letters": r"[^\p{L}\p{M}]+", "alphanumeric": r"[^\p{L}\p{M}\d]+"}
 
 
@@ -52,7 +53,7 @@ class Text(RowStep):
             case "lower":
                 return text.str.to_lowercase()
             case "title":
-                titled = text.str.to_titlecase()
+                titled = text.str.to_titlecase().str.replace_many(_ORDINALS)
                 return titled.str.replace_all(r"(['’])S\b", "${1}s").str.replace_all(r"n(['’])T\b", "n${1}t")
             case "sentence":
                 lower = table.let(text.str.to_lowercase())

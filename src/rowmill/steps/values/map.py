@@ -1,19 +1,21 @@
 import re
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any, Literal
 
 import polars as pl
 
 from rowmill.declare import CellText, Column, FilePath, NewColumn, Shape, TableName, param
-from rowmill.errors import DataError, RecipeError, blaming, quoted
+from rowmill.errors import DataError, RecipeError, blaming, listed, quoted
 from rowmill.steps.step import Example, RowStep
-from rowmill.table.lookups import left_join, lookup_key, normal_form
+from rowmill.table.conventions import uses_point
+from rowmill.table.lookups import left_join, lookup_key
 from rowmill.table.problems import in_quotes, problem, unmatched
 from rowmill.table.table import Table
-from rowmill.table.value import EMPTY, Value, choose, constant, exact_text
+from rowmill.table.value import EMPTY, EXACT, Value, choose, constant, exact_text
 from rowmill.values.cells import blank_to_null
 from rowmill.values.patterns import Kernel, compile_pattern
+
+_PATTERN_KEY = "(?s)^/.+/$"
 
 
 class Map(RowStep):
@@ -62,16 +64,16 @@ class Map(RowStep):
     def validate(self) -> None:
         super().validate()
         self.require_one("mapping", "file", "table")
-        for key in filter(_is_pattern, self.mapping):
+        for key in filter(re.compile(_PATTERN_KEY).match, self.mapping):
             with blaming("mapping", key):
                 compile_pattern(key[1:-1])
 
     def apply(self, table: Table) -> None:
         source, pairs = table[self.field], self._pairs(table)
-        key = table.let(lookup_key(source.text))
-        found = self._by_text(table, key, {key: value for key, value in pairs.items() if not _is_pattern(key)})
-        if patterns := {key[1:-1]: value for key, value in pairs.items() if _is_pattern(key)}:
-            rest = source.cut(pl.when(found.is_null()).then(key))
+        key, is_pattern = table.let(lookup_key(source.text)), pl.col("key").str.contains(_PATTERN_KEY)
+        found = self._by_text(table, key, pairs.filter(~is_pattern))
+        if patterns := {key[1:-1]: value for key, value in pairs.filter(is_pattern).iter_rows()}:
+            rest = Value(pl.when(found.is_null()).then(key), pl.String(), source.label, source.origin)
             found = pl.coalesce(found, table.compute(self._by_pattern(patterns), rest, pl.String()))
         found = table.let(found)
         unmatched(table, found.is_null(), key)
@@ -79,46 +81,50 @@ class Map(RowStep):
             fix = "Add it to the mapping, or set missing to keep, empty, reject or flag."
             reason = in_quotes(source.text) + " is not in the mapping"
             problem(table, found.is_null(), reason, fix, action=self.missing, value=source)
-        result = Value(
-            blank_to_null(found), pl.String(), mixed=any(exact_text(text) != text for text in pairs.values())
-        )
+        result = Value(blank_to_null(found), pl.String(), mixed=pairs["value"].str.starts_with(EXACT).any())
         other = constant(self.default) if self.default is not None else EMPTY if self.missing == "empty" else source
         table.add(self.into or source.label, choose(found.is_null(), other, result), source=[source.label])
 
-    def _pairs(self, table: Table) -> dict[str, str]:
-        given = list(self.mapping.items())
-        if not given:
+    def _pairs(self, table: Table) -> pl.DataFrame:
+        """The columns `key`, with each key once, and `value`."""
+        if self.mapping:
+            given = pl.DataFrame({"key": list(self.mapping), "value": list(map(exact_text, self.mapping.values()))})
+        else:
             lookup = table.run.open(self.file) if self.file else table.run.subtable(self.table or "")
             if len(lookup.columns) < 2:
                 raise DataError("The mapping has only one column.", "Give it keys and values.", file=self.file)
-            keys, values = (lookup[name].text.fill_null("") for name in lookup.names[:2])
-            given = table.run.store(lookup.frame.select(key=keys, value=values)).collect().rows()
-        pairs: dict[str, str] = {}
-        for key, (_, value) in zip(
-            normal_form(pl.Series([key for key, _ in given], dtype=pl.String)), given, strict=True
-        ):
-            if key and pairs.setdefault(key, value) != value:
-                cause = f"The mapping gives {quoted(key)} both {quoted(pairs[key])} and {quoted(value)}."
-                raise (RecipeError if self.mapping else DataError)(cause, "Remove one of them.", file=self.file)
+            keys, values = (lookup[name] for name in lookup.names[:2])
+            cells = _with_exact_numbers(lookup, values).fill_null("")
+            given = table.run.store(lookup.frame.select(key=keys.text, value=cells)).collect()
+        pairs = given.with_columns(lookup_key(pl.col("key"))).drop_nulls("key")
+        if pairs["key"].n_unique() < pairs.height:
+            pairs = pairs.unique(maintain_order=True)
+            for key, values in (
+                pairs.group_by("key", maintain_order=True).all().filter(pl.col("value").list.len() > 1).rows()
+            ):
+                cause = (
+                    f"The mapping gives {quoted(key)} several values: {listed(v.removeprefix(EXACT) for v in values)}."
+                )
+                raise (RecipeError if self.mapping else DataError)(cause, "Keep one of them.", file=self.file)
         return pairs
 
-    def _by_text(self, table: Table, key: pl.Expr, pairs: dict[str, str]) -> pl.Expr:
-        def look_up(sought: pl.Expr, known: dict[str, str]) -> pl.Expr:
+    def _by_text(self, table: Table, key: pl.Expr, pairs: pl.DataFrame) -> pl.Expr:
+        def look_up(sought: pl.Expr, known: pl.DataFrame) -> pl.Expr:
             name = table.run.new_slot()
-            cells = {"key": list(known), name: list(map(exact_text, known.values()))}
-            left_join(table, pl.LazyFrame(cells, schema=dict.fromkeys(cells, pl.String)), {"key": sought})
+            left_join(table, known.lazy().select("key", pl.col("value").alias(name)), {"key": sought})
             return pl.col(name)
 
         if not self.ignore_case:
             return look_up(key, pairs)
-        readings = Counter(lower for lower, _ in {(key.lower(), value) for key, value in pairs.items()})
-        clear = {key.lower(): value for key, value in pairs.items() if readings[key.lower()] == 1}
-        cased = {key: value for key, value in pairs.items() if readings[key.lower()] > 1}
-        return pl.coalesce(look_up(key.str.to_lowercase(), clear), *([look_up(key, cased)] if cased else []))
+        folded = pairs.with_columns(pl.col("key").str.to_lowercase())
+        if folded["key"].n_unique() == folded.height:
+            return look_up(key.str.to_lowercase(), folded)
+        clear = folded.unique().filter(pl.col("key").is_unique())
+        return pl.coalesce(look_up(key, pairs), look_up(key.str.to_lowercase(), clear))
 
     def _by_pattern(self, patterns: dict[str, str]) -> Kernel:
         flags = re.IGNORECASE if self.ignore_case else 0
-        tests = [(compile_pattern(pattern, flags).search(), exact_text(value)) for pattern, value in patterns.items()]
+        tests = [(compile_pattern(pattern, flags).search(), value) for pattern, value in patterns.items()]
 
         def first_match(keys: pl.Series) -> pl.Series:
             found = keys.clear(len(keys))
@@ -130,5 +136,9 @@ class Map(RowStep):
         return first_match
 
 
-def _is_pattern(key: str) -> bool:
-    return len(key) > 2 and key[0] == key[-1] == "/"
+def _with_exact_numbers(lookup: Table, values: Value) -> pl.Expr:
+    """A mapping's numbers are marked if its own file has decimal points, so the input's commas cannot claim them."""
+    sources = lookup.run.sources
+    if values.mixed or not all(uses_point(sources[file], at) for file, at in values.positions.items()):
+        return values.expr if values.dtype == pl.String else values.text
+    return values.with_point(values.text.str.contains(r"^-?[0-9]+(\.[0-9]+)?$")).expr
