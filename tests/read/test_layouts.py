@@ -641,6 +641,12 @@ Bo,4
 Max,0
 ~Total,7
 """,
+    "a label with a no-break space": """
+Campaign,Site,Cost
+A,x,10
+B,y,25
+~Grand\xa0Total:,---,36
+""",
     "a total with its year": """
 Month,Spend
 January,10

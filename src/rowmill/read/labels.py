@@ -33,7 +33,7 @@ def label_of(row: Row) -> Label | None:
     hinted = [position for position in short if words.HINT_OF_TOTAL.search(row.cells[position].lower())]
     for pattern, wording in _WORDINGS:
         for position in hinted:
-            if pattern.match(row.cells[position]):
+            if pattern.match(row.cells[position].replace("\xa0", " ")):
                 # Salesforce writes `Total,Count,12`.
                 counts = wording is Wording.BARE and "Count" in row.cells[position + 1 : position + 3]
                 return Label(position, Wording.PLAIN if counts and _is_count(row) else wording)
