@@ -13,9 +13,27 @@ from rowmill.table.run import Run
 from rowmill.table.value import EMPTY, Value, choose
 from rowmill.values.cells import ORIGIN, CellFault, blank_to_null, slot
 
+Watcher = Callable[[pl.DataFrame], None]
+
 
 def slots_of(*exprs: pl.Expr) -> list[str]:
     return list(dict.fromkeys(name for expr in exprs for name in expr.meta.root_names()))
+
+
+def _watched(frame: pl.LazyFrame, watchers: list[Watcher], slots: list[str]) -> pl.LazyFrame:
+    def tap(columns: Sequence[pl.Series]) -> pl.Series:
+        batch = pl.DataFrame(dict(zip(slots, columns[1:], strict=True)))
+        for see in watchers if batch.height else ():
+            see(batch)
+        return columns[0].is_not_null()
+
+    # Where a batch repeats one value in every column asked for, Polars passes it as one row. Places always differ.
+    # It is a filter because Polars would prune a column that nothing uses.
+    return (
+        frame.with_row_index("tap")
+        .filter(pl.map_batches(["tap", *slots], tap, pl.Boolean, is_elementwise=True))
+        .drop("tap")
+    )
 
 
 class Table:
@@ -27,9 +45,7 @@ class Table:
     def __init__(self, run: Run, frame: pl.LazyFrame, columns: dict[str, Value]) -> None:
         self.run = run
         self._frame = frame
-        self._layers: list[list[pl.Expr]] = []  # columns not yet added; each needs only those of earlier layers
-        self._layer_of: dict[str, int] = {}
-        self._insisted: list[pl.Expr] = []
+        self._start_afresh()
         self.columns = columns
         self.active: pl.Expr | None = None
         self.weight: pl.Expr | None = None  # after a rewrite, how many rows each row stands for
@@ -52,25 +68,36 @@ class Table:
 
     @property
     def frame(self) -> pl.LazyFrame:
-        """New columns are added in layers, since adding thousands one by one takes quadratic time to plan."""
+        """Columns and watchers are added in bulk, since adding thousands one by one takes quadratic time to plan."""
         for layer in self._layers:
             self._frame = self._frame.with_columns(layer)
-        if self._insisted:
+        if self._watchers:
+            self._frame = _watched(self._frame, self._watchers, slots_of(pl.col(ORIGIN), *self._watched))
+        elif self._watched:
             self._frame = self._frame.filter(
-                pl.max_horizontal(cell.is_null().cast(pl.UInt8) for cell in self._insisted) < 2
+                pl.max_horizontal(cell.is_null().cast(pl.UInt8) for cell in self._watched) < 2
             )
-        self._layers, self._layer_of, self._insisted = [], {}, []
+        self._start_afresh()
         return self._frame
 
     @frame.setter
     def frame(self, frame: pl.LazyFrame) -> None:
-        assert not self._layers, "a new frame must be made from the present one, after every `let` that it needs"
+        assert not (self._layers or self._watched), (
+            "a new frame must be made from the present one, after every `let` that it needs"
+        )
         self._frame = frame
+
+    def _start_afresh(self) -> None:
+        self._layers: list[list[pl.Expr]] = []  # columns not yet added; each needs only those of earlier layers
+        self._layer_of: dict[str, int] = {}
+        self._watchers: list[Watcher] = []
+        self._watched: list[pl.Expr] = []
 
     def copy(self) -> "Table":
         self._frame = self.frame
         twin = copy.copy(self)
-        twin.columns, twin.memo, twin._layers, twin._layer_of, twin._insisted = dict(self.columns), {}, [], {}, []
+        twin.columns, twin.memo = dict(self.columns), {}
+        twin._start_afresh()
         return twin
 
     @property
@@ -102,7 +129,7 @@ class Table:
 
     def insist(self, cells: pl.Expr) -> None:
         """Have a column computed, for the sake of its checks, even if a later step drops it."""
-        self._insisted.append(cells)
+        self._watched.append(cells)
 
     def hold(self, value: Value) -> Value:
         if value.constant is not None:
@@ -175,19 +202,10 @@ class Table:
     def store(self) -> None:
         self.frame = self.run.store(self.frame)
 
-    def watch(self, see: Callable[[pl.DataFrame], None], *exprs: pl.Expr) -> None:
-        """Show `see` each batch as it passes, with ORIGIN and the slots that `exprs` use."""
-        slots = slots_of(pl.col(ORIGIN), *exprs, *([] if self.weight is None else [self.weight]))
-
-        def tap(columns: Sequence[pl.Series]) -> pl.Series:
-            if len(columns[0]):
-                see(pl.DataFrame(dict(zip(slots, columns[1:], strict=True))))
-            return columns[0].is_not_null()
-
-        # Where a batch repeats one value in every column asked for, Polars passes it as one row. Places always differ.
-        inputs = [self.row_places(), *map(pl.col, slots)]
-        # A filter, because Polars would prune a column that nothing uses.
-        self.frame = self.frame.filter(pl.map_batches(inputs, tap, pl.Boolean, is_elementwise=True))
+    def watch(self, see: Watcher, *exprs: pl.Expr) -> None:
+        """Show `see` each batch as it passes, with at least ORIGIN and the slots that `exprs` use."""
+        self._watchers.append(see)
+        self._watched += exprs
 
     def count(self, what: str, where: pl.Expr | None = None) -> None:
         """Count rows for the summary."""

@@ -1,5 +1,3 @@
-from itertools import accumulate
-
 from rowmill.declare import param
 from rowmill.errors import DataError
 from rowmill.names import header_names
@@ -48,4 +46,7 @@ class MergeHeader(Step):
 
 
 def _filled_right(cells: list[str]) -> list[str]:
-    return list(accumulate(cells, lambda left, cell: cell or left))
+    filled: list[str] = []
+    for cell in cells:
+        filled.append(cell or (filled[-1] if filled else ""))
+    return filled

@@ -3,6 +3,7 @@ import polars as pl
 from rowmill.declare import Column, param
 from rowmill.steps.step import Example, Step
 from rowmill.table.table import Table
+from rowmill.table.value import choose
 from rowmill.values.cells import ORIGIN, RECORDS_PER_INPUT
 
 
@@ -35,11 +36,11 @@ class FillDown(Step):
                 value.is_blank | value.text.str.strip_chars().is_in(self.missing) if self.missing else value.is_blank
             )
             filled = table.let(~empty)
-            cell, origin, its_file = (
-                pl.when(filled).then(part).forward_fill() for part in (value.expr, value.origin, file)
-            )
-            usable = table.let(its_file.is_not_null() if table.reordered or table.grouped else its_file == file)
-            cell, origin = (
-                pl.when(usable).then(new).otherwise(old) for new, old in ((cell, value.expr), (origin, value.origin))
-            )
-            table.put(value.label, value.but(expr=cell, origin=origin))
+            cell, origin = (pl.when(filled).then(part).forward_fill() for part in (value.expr, value.origin))
+            if len(table.run.sources) == 1:
+                table.put(value.label, value.but(expr=pl.coalesce(cell, value.expr)))
+                continue
+            above = value.but(expr=cell, origin=table.let(origin))
+            its_file = pl.when(filled).then(file).forward_fill()
+            usable = its_file.is_not_null() if table.reordered or table.grouped else its_file == file
+            table.put(value.label, choose(table.let(usable), above, value).but(as_read=value.as_read))
