@@ -93,18 +93,29 @@ def package_stub() -> str:
 
 
 def generated_files() -> dict[str, str]:
-    return {"docs/steps.md": steps_page(), "docs/functions.md": functions_page(), "src/rowmill/__init__.pyi": package_stub()}
+    return {
+        "docs/steps.md": steps_page(),
+        "docs/functions.md": functions_page(),
+        "src/rowmill/__init__.pyi": package_stub(),
+    }
 
 
 def _example(kind: type[Step], example: Example) -> Iterator[str]:
     yield from ["", "```yaml", example_recipe(kind, example).strip(), "```"]
-    tables = {**{f"`{name}`": text for name, text in example.files.items()}, "Before": example.before, "After": example.after}
+    tables = {
+        **{f"`{name}`": text for name, text in example.files.items()},
+        "Before": example.before,
+        "After": example.after,
+    }
     for title, text in tables.items():
         yield from ["", f"{title}:", "", "```", example_text(text).strip("\n"), "```"]
 
 
 def _table(params: list[Param]) -> list[str]:
-    rows = (_row(f"`{name}`", kind, default, meaning.replace("\\", "\\\\")) for name, kind, default, meaning in parameter_rows(params))
+    rows = (
+        _row(f"`{name}`", kind, default, meaning.replace("\\", "\\\\"))
+        for name, kind, default, meaning in parameter_rows(params)
+    )
     return ["| Parameter | Type | Default | Meaning |", "|---|---|---|---|", *rows]
 
 
@@ -127,7 +138,11 @@ def _default(param: Param) -> str:
         return "required"
     if param.default in (None, [], {}) or isinstance(param.default, Declared):
         return ""
-    return f'"{param.default}"' if isinstance(param.default, str) and not param.default.isalpha() else str(param.default).lower()
+    return (
+        f'"{param.default}"'
+        if isinstance(param.default, str) and not param.default.isalpha()
+        else str(param.default).lower()
+    )
 
 
 if __name__ == "__main__":

@@ -60,7 +60,7 @@ def rewritten(monkeypatch):
     """Rewrite whatever the size, and list each time that it happens."""
     done, grouped = [], rewrite._grouped
     monkeypatch.setattr(rewrite, "FEWEST_ROWS", 0)
-    monkeypatch.setattr(rewrite, "MOST_GROUPS_A_ROW", 1)
+    monkeypatch.setattr(rewrite, "MOST_NEW_KEYS_A_ROW", 1)
     monkeypatch.setattr(rewrite, "_grouped", lambda *arguments: done.append(1) or grouped(*arguments))
     return done
 
@@ -92,6 +92,7 @@ def test_random_recipes_give_the_same_bytes_counts_and_errors(rewritten):
 @pytest.mark.parametrize(("distinct", "expected"), [(50, True), (150_000, False)])
 def test_a_large_file_is_rewritten_only_if_its_values_repeat(distinct, expected, tmp_path, monkeypatch):
     done, grouped = [], rewrite._grouped
+    monkeypatch.setattr(rewrite, "FEWEST_ROWS", 100_000)
     monkeypatch.setattr(rewrite, "_grouped", lambda *arguments: done.append(1) or grouped(*arguments))
     (tmp_path / "in.csv").write_text("Name,Cost\n" + "".join(f"Q{n % 4}_{n % distinct},0.1\n" for n in range(150_000)))
     recipe = recipe_of("- segment: {field: Name, separator: _, into: Q}\n- aggregate: {key: Q, sum: Cost}")

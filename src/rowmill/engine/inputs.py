@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rowmill.errors import RecipeError, listed, quoted
-from rowmill.read import find_inputs, open_source
+from rowmill.read import find_inputs, open_alike, open_source
 from rowmill.read.options import InputOptions
 from rowmill.read.source import Input, Source, Start, Stop
 from rowmill.recipe.model import MAIN, Entry, RecipeModel
@@ -111,6 +111,14 @@ class Inputs:
     def samples(self, number: int, input: Input) -> bool:
         """A lookup is read whole if that is quick, since a part of it would leave rows unmatched."""
         return self.first_rows and (number < len(self.found) or not 0 < input.size <= _LARGEST_WHOLE_LOOKUP)
+
+    def open_together(self, batch: Batch) -> None:
+        """Small files with the same header are parsed in one call. `open` then finds them, and opens any others."""
+        if len(batch.numbered) > 1 and not (batch.leading.start or batch.leading.stop):
+            closed = [(number, input) for number, input in batch.numbered if number not in self._opened]
+            for number, source in open_alike(closed, batch.options, self.scratch).items():
+                if not is_rejects(source):
+                    self._opened[number] = ((source.input, batch.options, None, None), source)
 
     def open(self, number: int, input: Input, options: InputOptions, leading: Leading) -> Source:
         settings = (input, options, leading.start, leading.stop)

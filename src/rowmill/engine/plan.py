@@ -180,6 +180,10 @@ class Planner(Run):
             self.scope = scope
             self.enter(ref, Rules(), {})
 
+    def open_together(self, batch: Batch) -> None:
+        if not self.is_divided(batch.numbered[0][0]):
+            self.inputs.open_together(batch)
+
     def file_table(self, number: int, input: Input, batch: Batch, scope: Scope) -> FileTable:
         """Open one input, and apply the steps that each file gets."""
         reading, leading = StepRef(scope.order, f"reading {batch.source or ''}{scope.within}"), batch.leading
@@ -238,6 +242,7 @@ class Planner(Run):
         return source.scan(on_rows)
 
     def _read(self, batch: Batch, scope: Scope) -> Table:
+        self.open_together(batch)
         files = [self.file_table(number, input, batch, scope) for number, input in batch.numbered]
         self._done_for_each_file |= set(map(id, batch.leading.entries))
         self.files |= {file.source.number: file for file in files}

@@ -20,9 +20,10 @@ from rowmill.table.table import Table, slots_of
 from rowmill.table.value import Value, number, whole
 from rowmill.values.cells import ORIGIN, RECORDS_PER_INPUT, slot
 
-FEWEST_ROWS = 100_000
+FEWEST_ROWS = 500_000
 ROWS_LOOKED_AT = 40_000
-MOST_GROUPS_A_ROW = 0.4
+MOST_NEW_KEYS_A_ROW = 0.1
+MOST_NEW_KEYS_OF_EARLIER = 0.7
 
 
 class _Untraceable(Exception):
@@ -96,9 +97,11 @@ def _has_few_groups(planner: Planner, keys: list[Value]) -> bool:
     if not keys:
         return True
     cells = pl.struct(list({slot(key.positions[source.number]) for key in keys}))
-    rows = source.sample.lazy() if source.complete else source.scan()
-    groups, seen = rows.head(ROWS_LOOKED_AT).select(groups=cells.hash().n_unique(), seen=pl.len()).collect().row(0)
-    return bool(groups <= seen * MOST_GROUPS_A_ROW)
+    is_new = source.glimpse(ROWS_LOOKED_AT).select(cells.hash()).collect().to_series().is_first_distinct()
+    half = len(is_new) // 2
+    earlier, later = is_new.head(half).sum(), is_new.tail(half).sum()
+    # Either keys come in long runs, or new ones are running out.
+    return later <= half * MOST_NEW_KEYS_A_ROW or later <= earlier * MOST_NEW_KEYS_OF_EARLIER
 
 
 def _grouped(table: Table, keys: list[str], measures: list[str]) -> Table:

@@ -9,10 +9,16 @@ from rowmill.read.body import Body
 
 # Polars counts a file by mapping all of it into memory, so it is given one block at a time.
 _BLOCKS_AT_ONCE = 8
+_CACHED_BYTES = 1 << 18
 
 
 def count_sign(body: Body, sign: str) -> int:
-    return sum(_occurrences(block, sign) for block in _blocks(body))
+    """`replace` leaps from one to the next, and beats `count` until they are close together."""
+    needle, total, dense = sign.encode(), 0, False
+    for block in body.content.blocks(body.start, size=_CACHED_BYTES):
+        found = block.count(needle) if dense else len(block) - len(block.replace(needle, b""))
+        total, dense = total + found, found * 50 > len(block)
+    return total
 
 
 def count_records(body: Body) -> int:

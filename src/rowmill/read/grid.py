@@ -43,6 +43,10 @@ class Grid(ABC):
         """Frames with at least these columns, for adding them up."""
         return self.frames(start, stop)
 
+    def frames_with(self, needle: bytes) -> Iterator[pl.DataFrame]:
+        """At least the frames whose text has these bytes."""
+        return self.frames(0, self.height)
+
     def whole(self) -> "Grid":
         """For work that needs every row. A grid of only a file's ends raises Reread."""
         return self

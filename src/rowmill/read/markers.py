@@ -1,5 +1,6 @@
 """The row at which a leading `skipuntil` or `stopat` matches."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import polars as pl
@@ -14,6 +15,11 @@ from rowmill.values.cells import ORIGIN, as_text, slot
 def matches(row: Row, prefix: str, position: int | None) -> bool:
     cells = row.cells if position is None else row.cells[position : position + 1 or None]
     return any(cell.lstrip().startswith(prefix.lstrip()) for cell in cells)
+
+
+def needle_of(prefix: str) -> bytes:
+    """Bytes that a matching line must have, however its cells are quoted."""
+    return max(re.split("[\"'\r\n]", prefix.strip()), key=len).encode()
 
 
 def first_match(frames: Iterable[pl.DataFrame], prefix: str, position: int | None) -> int | None:

@@ -110,6 +110,10 @@ class Source(ABC):
         Only a scan with `on_rows` counts towards `reading`, and it replaces the counts of any earlier one.
         """
 
+    def glimpse(self, rows: int) -> pl.LazyFrame:
+        """About the first rows, unchecked, for estimates only."""
+        return (self.sample.lazy() if self.complete else self.scan()).head(rows)
+
     @abstractmethod
     def lines(self, records: list[int]) -> list[int]:
         """The line on which each record starts. It may read the file again, once."""

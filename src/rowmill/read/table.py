@@ -17,7 +17,7 @@ from rowmill.read.blocks import PROFILED_ROWS, Extent, find_tables, has_total_la
 from rowmill.read.ending import find_ending, totals_above_last_lines
 from rowmill.read.grid import Grid, without
 from rowmill.read.header import is_data, is_upper_line
-from rowmill.read.markers import first_match, marker_missing, matches
+from rowmill.read.markers import first_match, marker_missing, matches, needle_of
 from rowmill.read.options import InputOptions
 from rowmill.read.rows import Columns, Kind, Row
 from rowmill.read.source import Guess, Stop
@@ -120,7 +120,7 @@ class Finder:
                 if self.stop.strict:
                     raise
                 return table.grid.height
-        found = first_match(table.grid.frames(0, table.grid.height), self.stop.prefix, position)
+        found = first_match(table.grid.frames_with(needle_of(self.stop.prefix)), self.stop.prefix, position)
         if position is None:
             beyond = (at for at in table.grid.overlong if found is None or at < found)
             found = next((at for at in beyond if matches(table.grid.row(at), self.stop.prefix, None)), found)

@@ -20,6 +20,7 @@ from rowmill.read.encoding import Text, as_utf8
 from rowmill.read.faults import explained
 from rowmill.read.grid import blank_records, echo_records, without
 from rowmill.read.labels import label_of
+from rowmill.read.markers import needle_of
 from rowmill.read.opening import Opening, read_opening, unclosed_quote
 from rowmill.read.options import NO_DELIMITER, InputOptions
 from rowmill.read.quote_tally import QuoteTally
@@ -87,6 +88,8 @@ class TextSource(TableSource):
         """The cheapest way that this file allows."""
         # In a single column, a lone CR that ends a line leaves no extra cell for the scan to catch.
         plain = trusting and len(opening.header.cells) > 1 and has_plain_lines(opening.body)
+        if plain and self.stop and self._may_stop_before(opening.body, opening.body.content.size - END_BYTES):
+            plain = trusting = False
         if plain and (table := self._with_tally(finder, opening)):
             return table
         checked = quickly_checked(opening.body) if plain else None
@@ -132,7 +135,7 @@ class TextSource(TableSource):
 
     def _from_ends(self, finder: Finder, opening: Opening, ends: Ends) -> Table | None:
         """None unless both ends show one plain table that runs from the one to the other."""
-        if self.stop and self._may_stop_between(ends):
+        if self.stop and self._may_stop_before(self.body, ends.tail_offset):
             return None
         try:
             table = finder.find(ends, opening.header, opening.titles)
@@ -145,10 +148,10 @@ class TextSource(TableSource):
         self.ends = ends
         return table
 
-    def _may_stop_between(self, ends: Ends) -> bool:
+    def _may_stop_before(self, body: Body, offset: int) -> bool:
         assert self.stop
-        needle, previous = max(self.stop.prefix.strip().split('"'), key=len).encode(), b""
-        for block in self.body.content.blocks(self.body.start, ends.tail_offset):
+        needle, previous = needle_of(self.stop.prefix), b""
+        for block in body.content.blocks(body.start, offset):
             if needle in block or needle in previous[-len(needle) :] + block[: len(needle)]:
                 return True
             previous = block
@@ -165,7 +168,7 @@ class TextSource(TableSource):
         if self.complete:
             return super().scan(on_rows)
         table, ends, quotes = self.table, self.ends, self.quotes
-        first, stop = table.data.start, table.data.stop
+        stop = table.data.stop
         if ends:
             stop = stop + ends.between if stop < ends.height else RECORDS_PER_INPUT
         count = self._counter(on_rows) if on_rows else None
@@ -188,13 +191,20 @@ class TextSource(TableSource):
                 count(frame)
             return frame
 
-        cells = [pl.col(slot(position)).alias(slot(index)) for index, position in enumerate(table.positions)]
-        origin = pl.col(ORIGIN).cast(pl.UInt64) + pl.lit(self.number * RECORDS_PER_INPUT, pl.UInt64)
+        return self._records(lambda records: records.map_batches(sift, streamable=True))
+
+    def glimpse(self, rows: int) -> pl.LazyFrame:
+        return super().glimpse(rows) if self.complete else self._records(lambda records: records.head(rows))
+
+    def _records(self, through: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.LazyFrame:
+        table = self.table
         if not table.data:
             return self.sample.lazy()
-        skip = table.grid.lines([first])[0] - self.body.line
-        records = self.body.scan(table.grid.width, skip=skip, first_record=first, truncate=not ends)
-        return records.map_batches(sift, streamable=True).select(*cells, origin)
+        cells = [pl.col(slot(position)).alias(slot(index)) for index, position in enumerate(table.positions)]
+        origin = pl.col(ORIGIN).cast(pl.UInt64) + pl.lit(self.number * RECORDS_PER_INPUT, pl.UInt64)
+        skip = table.grid.lines([table.data.start])[0] - self.body.line
+        records = self.body.scan(table.grid.width, skip=skip, first_record=table.data.start, truncate=not self.ends)
+        return through(records).select(*cells, origin)
 
     def _counter(self, on_rows: OnRows) -> Callable[[pl.DataFrame], None]:
         """Rows are counted as they pass, and one column is added up to compare with the report's total."""

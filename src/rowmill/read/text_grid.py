@@ -94,6 +94,11 @@ class TextGrid(Grid):
             frame = self._parsed[1]
             yield frame if last - first == frame.height else frame.slice(first, last - first)
 
+    def frames_with(self, needle: bytes) -> Iterator[pl.DataFrame]:
+        for index, chunk in enumerate(self._chunks):
+            if needle in self._text(index):
+                yield from self.frames(chunk.record, chunk.record + chunk.height)
+
     def lines(self, records: Sequence[int]) -> list[int]:
         found = {}
         for record in sorted(set(records)):

@@ -28,7 +28,7 @@ class Convention(NamedTuple):
     parse: Callable[[pl.Series, str], pl.Series]
     comparable: Callable[[pl.Series], pl.Series]  # of parsed cells; null where unreadable
     matters: Callable[[pl.Series], pl.Series]  # a cheap test for the cells that the choice could affect
-    surely_doubtful: str | None  # a pattern for cells that prove nothing
+    proves_nothing: str | None  # a pattern for the commonest such cells
     two_readings: str
     conflict: str
     fix: str
@@ -40,7 +40,7 @@ DECIMAL = Convention(
     lambda text, mark: numbers.parse_numbers(text, "." if mark == "." else ","),
     lambda parsed: parsed,
     numbers.has_mark,
-    r"^[-$€£]?[1-9][0-9]{0,2}[.,][0-9]{3}$",
+    r"^[-$€£]?(?:[0-9]*|[1-9][0-9]{0,2}[.,][0-9]{3})$",
     "{} could have a decimal mark or a thousands mark, and nothing in the file says which.",
     "{} and the earlier {} have different decimal marks.",
     'Set decimal: "." or decimal: "," on the step or under input.',
@@ -126,10 +126,11 @@ class Reader:
     def _observe(self, text: pl.Series, origin: pl.Series, strands: list[int], low: int) -> None:
         if not strands:
             return
-        matters = self.convention.matters(text)
         known = [self.ledger.evidence.get((self.site, strand)) for strand in strands]
-        if self.convention.surely_doubtful and all(seen and seen.doubt and seen.doubt.origin < low for seen in known):
-            matters &= ~text.str.contains(self.convention.surely_doubtful)
+        if self.convention.proves_nothing and all(seen and seen.doubt and seen.doubt.origin < low for seen in known):
+            matters = ~text.str.contains(self.convention.proves_nothing)
+        else:
+            matters = self.convention.matters(text)
         if not matters.any():
             return
         strand = pl.col("origin") // COLUMN_TAG

@@ -49,6 +49,8 @@ def places_of(table: Table, value: Value, numbers: pl.Expr, at_least: int) -> pl
 
     def places(columns: Sequence[pl.Series]) -> pl.Series:
         amounts, text = columns
+        if text.dtype == pl.String and not text.str.contains(f"[.,][0-9]{{{at_least + 1}}}|[%eE]").any():
+            return pl.repeat(at_least, len(text), dtype=pl.Int64, eager=True)
         needed = needed_places(amounts, at_least)
         if text.dtype != pl.String:
             return needed

@@ -13,24 +13,28 @@ def lookup_key(text: pl.Expr) -> pl.Expr:
 
 
 def normal_form(text: pl.Series) -> pl.Series:
-    if text.str.len_bytes().sum() != text.str.len_chars().sum():
-        text = text.str.normalize("NFC")
+    """Normalising is slow, and changes nothing below U+0300, where the combining accents start."""
+    if (at := text.str.contains(r"[^\x00-\u02ff]").arg_true()).len():
+        text = text.clone().scatter(at, text.gather(at).str.normalize("NFC"))
     return text.str.strip_chars()
 
 
 def left_join(table: Table, lookup: pl.LazyFrame, keys: dict[str, pl.Expr], *, count_as: str | None = None) -> None:
     """Bring in the other columns of `lookup`, whose key columns must equal the expressions. Row order is kept.
 
-    With `count_as`, a row gets only its first match, and a column of that name with the number of matches. `lookup`
-    is then read twice, so it must have been stored.
+    With `count_as`, a row gets only its first match, and a column of that name with the number of matches.
     """
     sought = slots_of(*(table.let(expr.alias(table.run.new_slot())) for expr in keys.values()))
 
     def join(rows: pl.LazyFrame, known: pl.LazyFrame) -> pl.LazyFrame:
-        if count_as and not known.select(pl.struct(list(keys)).hash().n_unique() < pl.len()).collect().item():
-            known = known.with_columns(pl.lit(1, pl.UInt32).alias(count_as))
-        elif count_as:
+        if count_as:
             known = known.group_by(list(keys)).agg(pl.all().first(), pl.len().alias(count_as))
         return rows.join(known, how="left", left_on=sought, right_on=list(keys), maintain_order="left_right")
 
     table.frame = pairwise(table.run, (table.frame, sought), (lookup, list(keys)), join)
+
+
+def may_repeat(stored: pl.LazyFrame, keys: list[str]) -> bool:
+    """Whether two rows may have the same key. Blank keys match nothing, so they do not count."""
+    hashes = stored.select(keys).drop_nulls().select(pl.struct(keys).hash()).collect().to_series()
+    return hashes.n_unique() < len(hashes)

@@ -79,20 +79,24 @@ def _parse_spelt(text: pl.Series, mark: Mark) -> pl.Series:
     if not sound.any():
         return pl.Series(dtype=NUMBER).clear(len(text))
     text = text if sound.all() else text.set(~sound, None)
-    bare = text.str.strip_chars(_COMMON_SIGNS + _SPACES + "%").str.replace_all(other_mark(mark), "", literal=True)
+    # Most columns have one spelling. Take off only what the first cell has, and leave the rest to the general way.
+    first = text[sound.arg_max() or 0]
+    around = "".join(set(first) & set(_COMMON_SIGNS + _SPACES + "%"))
+    bare = text.str.strip_chars(around) if around else text
+    bare = bare.str.replace_all(other_mark(mark), "", literal=True)
     numbers = (bare if mark == "." else bare.str.replace(",", ".", literal=True)).cast(NUMBER, strict=False)
     if numbers.null_count() > text.null_count():
         plain = text.set(numbers.is_not_null(), None).str.replace_many(_plain_spelling(mark))
-        numbers = numbers.zip_with(
-            numbers.is_not_null(), plain.str.replace("^(.+)-$", "-${1}").cast(NUMBER, strict=False)
-        )
-    percent = text.str.contains("%", literal=True)
-    return (numbers / pl.Series([100]).cast(NUMBER)).zip_with(percent, numbers) if percent.any() else numbers
+        plain = plain.str.replace("^(.+)-$", "-${1}")
+        numbers = numbers.zip_with(numbers.is_not_null(), plain.cast(NUMBER, strict=False))
+    elif "%" not in around:
+        return numbers
+    return (numbers / pl.Series([100]).cast(NUMBER)).zip_with(text.str.contains("%", literal=True), numbers)
 
 
 def parse_numbers(text: pl.Series, decimal: Mark) -> pl.Series:
     """Null where a cell is empty or unreadable. Each pass is tried only if the cheaper one before it left some."""
-    if decimal == ".":
+    if decimal == "." and _starts_plain(text):
         numbers = text.cast(NUMBER, strict=False)
         if numbers.null_count() == text.null_count():
             return numbers
@@ -102,6 +106,10 @@ def parse_numbers(text: pl.Series, decimal: Mark) -> pl.Series:
         if len(left):
             numbers = numbers.scatter(left, _parse_spelt(_with_common_signs(text.gather(left)), decimal))
     return numbers
+
+
+def _starts_plain(text: pl.Series) -> bool:
+    return all(cell is None or is_plain_number(cell) for cell in text.head(4).to_list())
 
 
 def is_empty_number(text: pl.Expr) -> pl.Expr:
@@ -121,8 +129,6 @@ def decimal_marks(text: pl.Series) -> set[str]:
 
 def written_places(text: pl.Series, numbers: pl.Series) -> pl.Series:
     """The decimal places that each of the numbers is written with, trailing zeros included."""
-    if not text.str.contains("[^0-9.-]|[.][0-9]{3}(?:$|[.])").any():
-        return (text.str.len_bytes() - text.str.find(".", literal=True) - 1).cast(pl.Int64).fill_null(0)
     cell = pl.col("text")
     after_mark = cell.str.extract(r"(?:^|[^\p{L}])[.,]([0-9]+)[^0-9]*$").str.len_bytes().cast(pl.Int64).fill_null(0)
     percent = cell.str.contains("%", literal=True).cast(pl.Int64).fill_null(0)

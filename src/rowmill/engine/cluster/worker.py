@@ -70,6 +70,10 @@ class _SharePlanner(Planner):
             self.whole(table)
         return table
 
+    def open_together(self, batch: Batch) -> None:
+        own = [(number, input) for number, input in batch.numbered if number in self.own]
+        self.inputs.open_together(batch._replace(numbered=own))
+
     def file_table(self, number: int, input: Input, batch: Batch, scope: Scope) -> FileTable:
         if not self.is_divided(number):
             return self._uncounted(number, input, batch, scope)

@@ -6,7 +6,7 @@ import polars as pl
 from rowmill.declare import Column, FilePath, Formula, Shape, TableName, param
 from rowmill.errors import RecipeError, blaming, quoted
 from rowmill.steps.step import Example, ReadsCells, RowStep, compiler
-from rowmill.table.lookups import left_join, lookup_key
+from rowmill.table.lookups import left_join, lookup_key, may_repeat
 from rowmill.table.problems import in_quotes, problem, unmatched
 from rowmill.table.stacking import stack
 from rowmill.table.table import Table, slots_of
@@ -86,16 +86,18 @@ class Join(ReadsCells, RowStep):
         sought = [table.let(table.masked(self._key_of(left))) for left, _ in keys]
         offered = {name: value for name, value in lookup.columns.items() if name not in lookup.key_names}
         if self.where:
-            self._join_where(table, lookup, sought, offered)
+            rows, on = self._matches_where(table, lookup, sought, offered)
         else:
-            self._attach(table, lookup.frame, dict(zip(lookup.keys, sought, strict=True)), lookup.matches)
+            rows, on = lookup.frame, dict(zip(lookup.keys, sought, strict=True))
+        repeats = may_repeat(rows, list(on))
+        multiplies = repeats and self.many and self.how != "anti"
+        left_join(table, rows, on, count_as=lookup.matches if repeats and not multiplies else None)
+        table.resized, table.multiplied = table.resized or self.many, table.multiplied or self.many
         shown = pl.concat_str([left.text for left, _ in keys], separator=", ", ignore_nulls=True)
-        if not self.many and self.how != "anti":
-            reason = pl.format("The key {} matches {} rows of ", in_quotes(shown), lookup.matches) + pl.lit(
-                quoted(self.file or self.table)
-            )
+        if repeats and not self.many and self.how != "anti":
+            reason = pl.format("The key {} matches {} rows of ", in_quotes(shown), lookup.matches)
             fix = "Remove the duplicates there, add to key or where, or give the step many: true."
-            problem(table, pl.col(lookup.matches) > 1, reason, fix, value=keys[0][0])
+            problem(table, pl.col(lookup.matches) > 1, reason + quoted(self.file or self.table), fix, value=keys[0][0])
         found = pl.col(lookup.place).is_not_null()
         unmatched(table, ~found, shown)
         if self.how in ("inner", "right", "anti"):
@@ -114,14 +116,10 @@ class Join(ReadsCells, RowStep):
     def _key_of(self, value: Value) -> pl.Expr:
         return lookup_key(value.text).fill_null("") if self.match_blanks else lookup_key(value.text)
 
-    def _attach(self, table: Table, rows: pl.LazyFrame, keys: dict[str, pl.Expr], matches: str) -> None:
-        if self.many and self.how != "anti":
-            left_join(table, rows, keys)
-            table.resized = table.multiplied = True
-        else:
-            left_join(table, rows, keys, count_as=matches)
-
-    def _join_where(self, table: Table, lookup: "_Lookup", sought: list[pl.Expr], offered: dict[str, Value]) -> None:
+    def _matches_where(
+        self, table: Table, lookup: "_Lookup", sought: list[pl.Expr], offered: dict[str, Value]
+    ) -> tuple[pl.LazyFrame, dict[str, pl.Expr]]:
+        """The other table's rows that meet the condition, keyed by the place of the row that each matches."""
         place = table.row_places()
         table.store()
         pairs = table.copy()
@@ -135,8 +133,7 @@ class Join(ReadsCells, RowStep):
         with blaming("where"):
             pairs.keep(compiler(pairs, self.where or "").condition())
         name = table.run.new_slot()
-        matched = table.run.store(pairs.frame.select(place.alias(name), *lookup.slots))
-        self._attach(table, matched, {name: place}, lookup.matches)
+        return table.run.store(pairs.frame.select(place.alias(name), *lookup.slots)), {name: place}
 
 
 class _Lookup:
