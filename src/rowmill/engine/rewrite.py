@@ -99,7 +99,7 @@ def _has_few_groups(planner: Planner, keys: list[Value]) -> bool:
     cells = pl.struct(list({slot(key.positions[source.number]) for key in keys}))
     is_new = source.glimpse(ROWS_LOOKED_AT).select(cells.hash()).collect().to_series().is_first_distinct()
     half = len(is_new) // 2
-    earlier, later = is_new.head(half).sum(), is_new.tail(half).sum()
+    earlier, later = int(is_new.head(half).sum()), int(is_new.tail(half).sum())
     # Either keys come in long runs, or new ones are running out.
     return later <= half * MOST_NEW_KEYS_A_ROW or later <= earlier * MOST_NEW_KEYS_OF_EARLIER
 

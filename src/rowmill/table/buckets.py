@@ -13,7 +13,9 @@ from rowmill.values.cells import PLAN_FLAGS
 
 MOST_BYTES_IN_MEMORY = 300_000_000
 BYTES_A_BUCKET = 48_000_000
-MOST_BUCKETS = 1024
+# Pieces on disk number batches times buckets, so past this many, buckets and batches grow instead, up to a point.
+USUAL_MOST_BUCKETS = 96
+MOST_BYTES_A_BUCKET = 256_000_000
 _CELLS_AT_ONCE = 1_500_000
 _SAMPLES_A_BUCKET = 200
 _BUCKET, _PLACE = "bucket", "row"
@@ -85,7 +87,7 @@ def pairwise(
     if buckets == 1:
         return work(left[0], lookup)
     rows, own_buckets = sized(run, left[0])
-    buckets = min(buckets + own_buckets, MOST_BUCKETS)
+    buckets = buckets + own_buckets
     lefts, rights = (
         _by_hash(run, rows.with_row_index(_PLACE), left[1], buckets),
         _by_hash(run, lookup, right[1], buckets),
@@ -99,7 +101,7 @@ def _bytes_of(stored: pl.LazyFrame) -> float:
 
 
 def _buckets_for(size: float) -> int:
-    return min(int(size / BYTES_A_BUCKET) + 1, MOST_BUCKETS)
+    return int(min(size / BYTES_A_BUCKET, max(USUAL_MOST_BUCKETS, size / MOST_BYTES_A_BUCKET))) + 1
 
 
 def _by_hash(run: Run, frame: pl.LazyFrame, keys: Sequence[str], buckets: int) -> Iterator[pl.DataFrame]:
@@ -120,8 +122,9 @@ def _scattered(
     """Each bucket's rows, in their order. All buckets share one file, so their number needs no file handles."""
     schema = frame.collect_schema()
     pieces: list[list[tuple[int, int]]] = [[] for _ in range(buckets)]
+    rows_at_once = int(max(1, _CELLS_AT_ONCE // len(schema)) * max(1, min(buckets, USUAL_MOST_BUCKETS) / 40))
     with run.temporary_file() as file:
-        for batch in frame.collect_batches(chunk_size=max(1, _CELLS_AT_ONCE // len(schema)), optimizations=PLAN_FLAGS):
+        for batch in frame.collect_batches(chunk_size=rows_at_once, optimizations=PLAN_FLAGS):
             divided = batch.with_columns(bucket_of(batch).alias(_BUCKET))
             for (bucket,), rows in divided.partition_by(_BUCKET, as_dict=True, include_key=False).items():
                 rows.write_ipc(written := io.BytesIO())
