@@ -100,8 +100,9 @@ def _has_few_groups(planner: Planner, keys: list[Value]) -> bool:
     is_new = source.glimpse(ROWS_LOOKED_AT).select(cells.hash()).collect().to_series().is_first_distinct()
     half = len(is_new) // 2
     earlier, later = int(is_new.head(half).sum()), int(is_new.tail(half).sum())
-    # Either keys come in long runs, or new ones are running out.
-    return later <= half * MOST_NEW_KEYS_A_ROW or later <= earlier * MOST_NEW_KEYS_OF_EARLIER
+    # Either keys come in long runs, or new ones are running out with most of the file still to come.
+    running_out = later <= earlier * MOST_NEW_KEYS_OF_EARLIER and source.expected_rows >= 10 * len(is_new)
+    return later <= half * MOST_NEW_KEYS_A_ROW or running_out
 
 
 def _grouped(table: Table, keys: list[str], measures: list[str]) -> Table:

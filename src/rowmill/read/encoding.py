@@ -18,6 +18,7 @@ WIDE_ENCODINGS = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "ut
 LATIN_ENCODINGS = ("cp1252", "cp1250", "cp1254", "iso8859-9")
 EAST_ASIAN_ENCODINGS = ("cp932", "cp949", "gb18030", "big5")
 CYRILLIC_AND_GREEK = ("cp1251", "cp1253")
+_TRUSTED_AFTER_BYTES = 1 << 18
 EVIDENCE_LINES = 2000
 _FOREIGN_LINE = re.compile(rb"[\x80-\xff][^\r\n]{0,200}")
 # After a high byte, a digit or underscore may be the second half of an East Asian character.
@@ -102,9 +103,10 @@ def _is_utf8(content: Content, trusting: bool) -> bool:
     decoder = codecs.getincrementaldecoder("utf-8")()
     try:
         for block in content.blocks():
-            decoder.decode(block)
             if trusting and content.path:
+                decoder.decode(block[:_TRUSTED_AFTER_BYTES])
                 return True
+            decoder.decode(block)
         decoder.decode(b"", final=True)
     except UnicodeDecodeError:
         return False

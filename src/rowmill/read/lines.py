@@ -1,7 +1,7 @@
 """Physical lines of UTF-8 content."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import accumulate, islice
 
 from rowmill.read import limits
 from rowmill.read.content import Content
@@ -31,7 +31,7 @@ def first_lines(content: Content, start: int, count: int) -> bytes:
     size = _FIRST_READ
     while True:
         text = content.read(start, size)
-        ends = [match.end() for match in islice(LINE_END.finditer(text.rstrip(b"\r")), count)]
+        ends = _line_ends(text.rstrip(b"\r"), count)
         if len(ends) == count or (len(text) == size and len(ends) > 2 and size >= limits.MB):
             return text[: ends[-1]]
         if len(text) < size:
@@ -41,6 +41,12 @@ def first_lines(content: Content, start: int, count: int) -> bytes:
                 return text[: ends[-1]]
             raise limits.row_too_long(line_at(content, start))
         size *= 4
+
+
+def _line_ends(text: bytes, count: int) -> list[int]:
+    if b"\r" not in text or text.count(b"\r") == text.count(b"\r\n"):
+        return list(accumulate(len(line) + 1 for line in text.split(b"\n", count)[:-1]))
+    return [match.end() for match in islice(LINE_END.finditer(text), count)]
 
 
 def skip_lines(content: Content, start: int, count: int) -> int:

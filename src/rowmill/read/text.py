@@ -121,6 +121,8 @@ class TextSource(TableSource):
     def _with_tally(self, finder: Finder, opening: Opening) -> Table | None:
         """Where only cells with the delimiter are quoted, the scan itself can check the quotes."""
         self.body = opening.body._replace(empty_quotes=False)
+        if 2 * self.body.dialect.quote.encode() in self.body.content.read(self.body.start, END_BYTES):
+            return None
         ends = self._ends(opening.header)
         if not ends or not (columns := QuoteTally.quoted_columns(ends)):
             return None
