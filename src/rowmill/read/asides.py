@@ -49,6 +49,10 @@ class Asides:
         first, last = grid.row(start), grid.row((grid.height if stop is None else stop) - 1)
         self.add_stretch(Aside(first.line, last.line + last.lines - first.line, kind, first.text[:SHOWN_LENGTH], why))
 
+    def extend_skipped(self, lines: int) -> None:
+        self.counts["skipped"] += lines
+        self.stretches = [s._replace(lines=s.lines + lines) if s.kind == "skipped" else s for s in self.stretches]
+
     def add_blanks(self, grid: Grid, stop: int) -> None:
         """Finding a record's line costs time, so past the stretches that are listed it only counts."""
         listed, previous = 0, -2

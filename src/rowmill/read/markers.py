@@ -7,6 +7,8 @@ import polars as pl
 
 from rowmill.errors import DataError, RecipeError, quoted
 from rowmill.names import find_column, header_names, require_column
+from rowmill.read.body import Body
+from rowmill.read.lines import whole_lines
 from rowmill.read.rows import Row
 from rowmill.read.source import Start, Stop
 from rowmill.values.cells import ORIGIN, as_text, slot
@@ -20,6 +22,16 @@ def matches(row: Row, prefix: str, position: int | None) -> bool:
 def needle_of(prefix: str) -> bytes:
     """Bytes that a matching line must have, however its cells are quoted."""
     return max(re.split("[\"'\r\n]", prefix.strip()), key=len).encode()
+
+
+def first_offset(body: Body, prefix: str) -> int | None:
+    """No line before this place in the file can match."""
+    needle, offset = needle_of(prefix), body.start
+    for block in whole_lines(body.content, body.start):
+        if (at := block.find(needle)) >= 0:
+            return offset + at
+        offset += len(block)
+    return None
 
 
 def first_match(frames: Iterable[pl.DataFrame], prefix: str, position: int | None) -> int | None:

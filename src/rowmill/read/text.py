@@ -6,6 +6,7 @@ between is plain data. If it is not, the whole file is surveyed and the run star
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from threading import Lock
@@ -14,13 +15,15 @@ import polars as pl
 
 from rowmill.errors import RowmillError
 from rowmill.read.body import Body, has_plain_lines, quickly_checked, regular
-from rowmill.read.content import Content
+from rowmill.read.content import Content, store
+from rowmill.read.counting import count_sign
 from rowmill.read.dialect import dialect_guesses
 from rowmill.read.encoding import Text, as_utf8
 from rowmill.read.faults import explained
 from rowmill.read.grid import blank_records, echo_records, without
 from rowmill.read.labels import label_of
-from rowmill.read.markers import needle_of
+from rowmill.read.lines import skip_lines
+from rowmill.read.markers import first_offset
 from rowmill.read.opening import Opening, read_opening, unclosed_quote
 from rowmill.read.options import NO_DELIMITER, InputOptions
 from rowmill.read.quote_tally import QuoteTally
@@ -55,6 +58,7 @@ class TextSource(TableSource):
         self.start, self.stop = markers
         self.ends: Ends | None = None
         self.quotes: QuoteTally | None = None
+        self.stop_offset: int | None = None  # where the text of stopat's marker first stands
         self._text: Text | None = None
         self._summed: list[Sum] | None = None
         try:
@@ -88,7 +92,10 @@ class TextSource(TableSource):
         """The cheapest way that this file allows."""
         # In a single column, a lone CR that ends a line leaves no extra cell for the scan to catch.
         plain = trusting and len(opening.header.cells) > 1 and has_plain_lines(opening.body)
-        if plain and self.stop and self._may_stop_before(opening.body, opening.body.content.size - END_BYTES):
+        offset = self.stop_offset = first_offset(opening.body, self.stop.prefix) if trusting and self.stop else None
+        if offset is not None and offset < opening.body.content.size - END_BYTES:
+            if plain and (table := self._above_stop(finder, opening, offset)):
+                return table
             plain = trusting = False
         if plain and (table := self._with_tally(finder, opening)):
             return table
@@ -137,7 +144,9 @@ class TextSource(TableSource):
 
     def _from_ends(self, finder: Finder, opening: Opening, ends: Ends) -> Table | None:
         """None unless both ends show one plain table that runs from the one to the other."""
-        if self.stop and self._may_stop_before(self.body, ends.tail_offset):
+        if self.stop_offset is not None and (
+            self.stop_offset < ends.tail_offset or self.body.content is not opening.body.content
+        ):
             return None
         try:
             table = finder.find(ends, opening.header, opening.titles)
@@ -150,14 +159,21 @@ class TextSource(TableSource):
         self.ends = ends
         return table
 
-    def _may_stop_before(self, body: Body, offset: int) -> bool:
-        assert self.stop
-        needle, previous = needle_of(self.stop.prefix), b""
-        for block in body.content.blocks(body.start, offset):
-            if needle in block or needle in previous[-len(needle) :] + block[: len(needle)]:
-                return True
-            previous = block
-        return False
+    def _above_stop(self, finder: Finder, opening: Opening, offset: int) -> Table | None:
+        """A copy that ends with the marker's line needs no survey. None if that line turns out to be no marker."""
+        body = opening.body
+        cut = skip_lines(body.content, offset, 1)
+        if cut >= body.content.size:
+            return None
+        above = body._replace(content=store(body.content.blocks(0, cut), self.scratch))
+        with suppress(RowmillError):
+            table = self._find(finder, opening._replace(body=above), trusting=True)
+            if self.ends and table.asides.counts["skipped"]:
+                unended = body.content.read(body.content.size - 1, 1) != b"\n"
+                table.asides.extend_skipped(count_sign(body._replace(start=cut), "\n") + unended)
+                return table
+        self.ends = self.quotes = None
+        return None
 
     def recover(self) -> bool:
         if self.ends is None:
