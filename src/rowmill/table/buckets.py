@@ -61,13 +61,15 @@ def by_key(
     work: Callable[[pl.LazyFrame], pl.LazyFrame],
     *,
     repeatable: bool = False,
+    streams: bool = False,
 ) -> pl.LazyFrame:
     """`work` keeps the order of rows, and what it does to a row depends only on the rows with the same keys.
 
     If it is `repeatable`, it is first done on each batch, so that a key with millions of rows cannot flood a bucket.
+    If it `streams`, Polars holds only the distinct keys, and buckets are needed only if those are too many.
     """
     frame, buckets = sized(run, frame)
-    if buckets == 1:
+    if buckets == 1 or (streams and _bytes_of_distinct(frame.select(keys)) < MOST_BYTES_IN_MEMORY):
         return work(frame)
     frame = frame.with_row_index(_PLACE)
     if repeatable:
@@ -98,6 +100,11 @@ def pairwise(
 def _bytes_of(stored: pl.LazyFrame) -> float:
     head, rows = stored.head(5000).collect(), stored.select(pl.len()).collect().item()
     return float(rows * (head.estimated_size() / max(head.height, 1) + 8 * head.width))
+
+
+def _bytes_of_distinct(keys: pl.LazyFrame) -> float:
+    share = keys.select(pl.struct(pl.all()).hash().approx_n_unique() / pl.len()).collect().item()
+    return float(share * _bytes_of(keys))
 
 
 def _buckets_for(size: float) -> int:

@@ -40,7 +40,7 @@ DECIMAL = Convention(
     lambda text, mark: numbers.parse_numbers(text, "." if mark == "." else ","),
     lambda parsed: parsed,
     numbers.has_mark,
-    r"^[-$€£]?(?:[0-9]*|[1-9][0-9]{0,2}[.,][0-9]{3})$",
+    r"^[-$€£]?(?:[0-9 -]*|[1-9][0-9]{0,2}[.,][0-9]{3})$",
     "{} could have a decimal mark or a thousands mark, and nothing in the file says which.",
     "{} and the earlier {} have different decimal marks.",
     'Set decimal: "." or decimal: "," on the step or under input.',
@@ -89,7 +89,8 @@ class Reader:
             parsed = convention.parse(text.set(~theirs, None), second[0]).zip_with(theirs, parsed)
         read = convention.comparable(parsed)
         if read.null_count() > text.null_count():
-            self._observe(text.set(read.is_not_null(), None), origin, unset, low)
+            unread = read.is_null() & text.is_not_null()
+            self._observe(text.filter(unread), origin.filter(unread), unset, low)
         return parsed
 
     def _position(self, strand: int) -> int | None:

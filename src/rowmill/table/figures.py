@@ -13,6 +13,7 @@ from rowmill.table.table import Table
 from rowmill.table.value import EXACT, Value, decimal, number
 from rowmill.values.cells import NUMBER, PLACES, WHOLE_DIGITS
 from rowmill.values.numbers import (
+    EMPTY_WORDS,
     count_overlong,
     is_empty_number,
     needed_places,
@@ -90,7 +91,9 @@ def _read(table: Table, value: Value, lenient: bool) -> pl.Expr:
             if overlong := count_overlong(text):
                 counts.count(site.step, f"rounded to {PLACES} places", overlong)
             if action == "error" and amounts.null_count() > text.null_count():
-                stop_at_first(pl.DataFrame({"origin": origin, "text": text}).filter(amounts.is_null()))
+                unread = amounts.is_null() & text.is_not_null()
+                if any(cell.strip() not in EMPTY_WORDS for cell in text.filter(unread).unique()):
+                    stop_at_first(pl.DataFrame({"origin": origin, "text": text}).filter(unread))
         return amounts
 
     def stop_at_first(cells: pl.DataFrame) -> None:

@@ -109,7 +109,7 @@ def parse_numbers(text: pl.Series, decimal: Mark) -> pl.Series:
 
 
 def _starts_plain(text: pl.Series) -> bool:
-    return all(cell is None or is_plain_number(cell) for cell in text.head(4).to_list())
+    return all(cell is None or is_plain_number(cell) for cell in text.head(12).to_list())
 
 
 def is_empty_number(text: pl.Expr) -> pl.Expr:

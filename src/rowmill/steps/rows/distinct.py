@@ -55,7 +55,7 @@ class Distinct(Step):
             return rows.unique(by, keep=keep, maintain_order=True)
 
         if self.action == "drop":
-            return table.reshape(by_key(table.run, table.frame, by, unique, repeatable=True))
+            return table.reshape(by_key(table.run, table.frame, by, unique, repeatable=True, streams=keep == "first"))
         stays = pl.struct(by).is_first_distinct() if keep == "first" else pl.struct(by).is_last_distinct()
         name = table.run.new_slot()
         table.frame = by_key(table.run, table.frame, by, lambda rows: rows.with_columns(stays.alias(name)))
