@@ -67,6 +67,7 @@ class Inputs:
         self, found: Sequence[Input], scratch: Path, *, first_rows: bool = False, folder: Path = Path()
     ) -> None:
         self.found, self.scratch, self.first_rows, self.folder = list(found), scratch, first_rows, folder
+        self.numbered, self.count = list(enumerate(found)), len(found)  # a cluster worker knows only some of them
         self.recovered: list[int] = []  # an input's number for each time that it had to be read another way
         self._numbers: dict[object, int] = {}
         self._opened: dict[int, tuple[object, Source]] = {}
@@ -85,12 +86,12 @@ class Inputs:
         matching = {name: source for name, source in recipe.sources.items() if source.settings.match}
         shared = self.leading(recipe.entries)
         if not matching:
-            return [Batch(None, list(enumerate(self.found)), recipe.input, shared)]
+            return [Batch(None, self.numbered, recipe.input, shared)]
         batches = {
             name: Batch(name, [], source.settings.input, self.leading(source.entries) if source.entries else shared)
             for name, source in matching.items()
         }
-        for number, input in enumerate(self.found):
+        for number, input in self.numbered:
             name = next((name for name in matching if _matches(input, matching[name].settings.match)), None)
             if name is None:
                 globs = [glob for source in matching.values() for glob in source.settings.match]
@@ -103,14 +104,14 @@ class Inputs:
     def named(self, location: str, options: InputOptions, leading: Leading) -> Batch:
         """A file that the recipe names. Such inputs are numbered after the run's own."""
         numbered = [
-            (self._numbers.setdefault((input, options, leading[2:]), len(self.found) + len(self._numbers)), input)
+            (self._numbers.setdefault((input, options, leading[2:]), self.count + len(self._numbers)), input)
             for input in find_inputs([location if "://" in location else self.folder / location], self.scratch)
         ]
         return Batch(None, numbered, options, leading)
 
     def samples(self, number: int, input: Input) -> bool:
         """A lookup is read whole if that is quick, since a part of it would leave rows unmatched."""
-        return self.first_rows and (number < len(self.found) or not 0 < input.size <= _LARGEST_WHOLE_LOOKUP)
+        return self.first_rows and (number < self.count or not 0 < input.size <= _LARGEST_WHOLE_LOOKUP)
 
     def open_together(self, batch: Batch) -> None:
         """Small files with the same header are parsed in one call. `open` then finds them, and opens any others."""

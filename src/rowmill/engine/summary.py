@@ -107,7 +107,7 @@ def summarise(planner: Planner, written: tuple[StepRef, ...], remarks: list[str]
                 "written, so mend the input itself and do not add the mended rejects to this output."
             )
     readings = {number: source.reading() for number, source in sorted(planner.sources.items())}
-    own = len(planner.inputs.found)
+    own = planner.inputs.count
     inputs, lookups = (
         [reading for number, reading in readings.items() if (number < own) == is_own] for is_own in (True, False)
     )

@@ -8,10 +8,11 @@ import polars as pl
 from rowmill.errors import DataError, RecipeError, quoted
 from rowmill.names import find_column, header_names, require_column
 from rowmill.read.body import Body
-from rowmill.read.lines import whole_lines
 from rowmill.read.rows import Row
 from rowmill.read.source import Start, Stop
 from rowmill.values.cells import ORIGIN, as_text, slot
+
+_SEARCHED_AT_ONCE = 1 << 18
 
 
 def matches(row: Row, prefix: str, position: int | None) -> bool:
@@ -26,11 +27,12 @@ def needle_of(prefix: str) -> bytes:
 
 def first_offset(body: Body, prefix: str) -> int | None:
     """No line before this place in the file can match."""
-    needle, offset = needle_of(prefix), body.start
-    for block in whole_lines(body.content, body.start):
-        if (at := block.find(needle)) >= 0:
-            return offset + at
-        offset += len(block)
+    needle = needle_of(prefix)
+    with body.content.open() as file:
+        for offset in range(body.start, body.content.size, _SEARCHED_AT_ONCE):
+            file.seek(offset)
+            if (at := file.read(_SEARCHED_AT_ONCE + len(needle)).find(needle)) >= 0:
+                return offset + at
     return None
 
 

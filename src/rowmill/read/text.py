@@ -75,6 +75,8 @@ class TextSource(TableSource):
         self.format = "TSV" if dialect.delimiter == "\t" else "CSV"
         self.comma_separated = dialect.delimiter == "," or _quotes_its_commas(opening.body)
         self.guesses = [self._text.guess, *dialect_guesses(dialect)]
+        searched = self.stop if trusting and opening.body.content.path else None
+        self.stop_offset = first_offset(opening.body, searched.prefix) if searched else None
         finder = Finder(self.options, self.stop, cut_short=self.share < 1)
         table = self._find(finder, opening, trusting and opening.body.content.path is not None)
         if opening.skipped:
@@ -92,7 +94,7 @@ class TextSource(TableSource):
         """The cheapest way that this file allows."""
         # In a single column, a lone CR that ends a line leaves no extra cell for the scan to catch.
         plain = trusting and len(opening.header.cells) > 1 and has_plain_lines(opening.body)
-        offset = self.stop_offset = first_offset(opening.body, self.stop.prefix) if trusting and self.stop else None
+        offset = self.stop_offset if trusting else None
         if offset is not None and offset < opening.body.content.size - END_BYTES:
             if plain and (table := self._above_stop(finder, opening, offset)):
                 return table

@@ -102,7 +102,7 @@ class ClientPlanner(Planner):
         return source.without_rows()
 
     def is_divided(self, number: int) -> bool:
-        return number < len(self.inputs.found)
+        return number < self.inputs.count
 
     def ran_on(self, divided_before: bool, divided_after: bool) -> str:
         return "workers" if divided_after else "workers, then the client" if divided_before else "the client"
@@ -175,22 +175,12 @@ class ClientPlanner(Planner):
 
     def _ask(self, shares: list[Share], layouts: Callable[[Share], dict[int, Layout]]) -> list[Answer]:
         only = self._preparing.source if self._preparing else None
-        found = [_absolute(input) for input in self.inputs.found]
-        job, kinds = self.job._replace(inputs=()), self.assumed_date_kinds
-        tasks = [
-            Task(
-                job,
-                found,
-                layouts(share),
-                [(n, _absolute(own)) for n, own in share],
-                only,
-                kinds,
-                self.now,
-                Path.cwd(),
-                self.inputs.scratch,
-            )
-            for share in shares
-        ]
+        job, found, tasks = self.job._replace(inputs=()), self.inputs.found, []
+        for share in shares:
+            assumed = layouts(share)
+            others, own = {n: _absolute(found[n]) for n in assumed}, [(n, _absolute(input)) for n, input in share]
+            places = Path.cwd(), self.inputs.scratch
+            tasks.append(Task(job, len(found), others, assumed, own, only, self.assumed_date_kinds, self.now, *places))
         answers = self._each(run_task, [(task,) for task in tasks])
         before = dict(self.layouts)
         for answer in answers:
@@ -208,11 +198,11 @@ class ClientPlanner(Planner):
         # In a closure, since Dask looks inside arguments for tasks of its own.
         futures = [self.client.submit(_bound(function, call), pure=False) for call in calls]
         try:
-            results = {}
+            results, rows = {}, 0
             for future in as_completed(futures, loop=self.client.loop):
-                results[future.key] = future.result()
+                answer = results[future.key] = future.result()
                 if self.progress and function is run_task and len(calls) > 1:
-                    rows = sum(report.reading.rows for answer in results.values() for report in answer.files.values())
+                    rows += sum(report.reading.rows for report in answer.files.values())
                     self.progress(rows, rows * len(calls) // len(results))
             return [results[future.key] for future in futures]
         except KilledWorker:

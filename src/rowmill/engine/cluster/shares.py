@@ -36,7 +36,8 @@ class Layout(NamedTuple):
 
 class Task(NamedTuple):
     job: Job
-    found: list[Input]
+    input_count: int
+    others: dict[int, Input]  # the files that `layouts` describes
     layouts: dict[int, Layout]  # of the task's own files, and of one of each run of files that are alike
     share: Share
     only_source: str | None

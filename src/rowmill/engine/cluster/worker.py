@@ -57,13 +57,6 @@ class _SharePlanner(Planner):
         except _Finished:
             pass
 
-    def batches(self) -> list[Batch]:
-        return [
-            batch._replace(numbered=[(n, self.own.get(n, input)) for n, input in batch.numbered if self._takes_part(n)])
-            for batch in super().batches()
-            if any(self._takes_part(number) for number, _ in batch.numbered)
-        ]
-
     def prepare(self, batch: Batch, top: Scope) -> Table:
         table = super().prepare(batch, top)
         if self.task.only_source is not None:
@@ -89,7 +82,7 @@ class _SharePlanner(Planner):
         return file
 
     def is_divided(self, number: int) -> bool:
-        return number < len(self.task.found)
+        return number < self.inputs.count
 
     def ran_on(self, divided_before: bool, divided_after: bool) -> str:
         return "workers"
@@ -132,9 +125,6 @@ class _SharePlanner(Planner):
         rejected = self.rows_as_read(number, origins).collect() if len(origins) else source.sample.clear()
         return FileReport(source.reading(), source.counts_lines, source.added, recoveries, lines, rejected)
 
-    def _takes_part(self, number: int) -> bool:
-        return number in self.own or number in self.task.layouts
-
     def _uncounted(self, number: int, input: Input, batch: Batch, scope: Scope) -> FileTable:
         ledger, self.ledger = self.ledger, Ledger()
         try:
@@ -151,7 +141,8 @@ def run_task(task: Task) -> Answer:
     """If a file is not laid out as the client assumed, the answer says only that."""
     in_ranges = any(input.rows is not None for _, input in task.share)
     with _scratch(task.shared) as scratch:
-        inputs = Inputs(task.found, scratch, folder=task.folder)
+        inputs = Inputs([], scratch, folder=task.folder)
+        inputs.numbered, inputs.count = sorted((task.others | dict(task.share)).items()), task.input_count
         planner, _, error, _ = attempt(
             lambda lessons: _SharePlanner(task, inputs, lessons),
             _SharePlanner.execute,
