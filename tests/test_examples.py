@@ -13,6 +13,7 @@ from example_jobs import EXAMPLES, JOBS
 from support import command, rows_of
 
 import rowmill
+from rowmill.cli.main import run_command
 
 each_job = pytest.mark.parametrize("job", JOBS, ids=lambda job: job.folder)
 
@@ -165,3 +166,10 @@ def test_the_review_has_the_top_ten_with_share_and_change(done):
         (row["Campaign"], row["Keyword"], *(row[name] and amount(row[name]) for name in ("Cost", "Share", "Change")))
         for row in records(done / "keywords/review.csv")
     ]
+
+
+@pytest.mark.parametrize("name", ["preview", "check"])
+@pytest.mark.parametrize("job", JOBS, ids=lambda job: job.folder)
+def test_each_job_can_be_previewed_and_checked(job, name, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(job.copy_to(tmp_path))
+    assert run_command([name, *job.arguments[1:3]]) == 0, capsys.readouterr().err

@@ -165,3 +165,8 @@ def test_help_does_not_import_polars():
     assert "splitfield" in done.stdout
     assert "click" in done.stderr
     assert "polars" not in done.stderr
+
+
+def test_preview_does_not_mark_columns_that_only_gain_rows(home):
+    (home / "r.yaml").write_text("steps: [append: {files: in.csv}]")
+    assert command("preview", "r.yaml", "in.csv").stdout.split("\n")[0].split() == ["Name", "Clicks", "Cost"]

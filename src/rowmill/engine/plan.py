@@ -76,6 +76,7 @@ class Planner(Run):
         self._prepare_subtables(top)
         batches = self.batches()
         top.tables[MAIN] = stack([self.prepare(batch, top) for batch in batches])
+        self.scope = top
         self.after_step(None, top)
         leading = self.inputs.leading(self.recipe.entries)
         shared = all(not source.entries for source in self.recipe.sources.values() if source.settings.match)

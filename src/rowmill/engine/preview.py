@@ -74,9 +74,10 @@ class _Previewer(Planner):
         if self.wanted is None or number in self.wanted:
             for name in scope.tables:
                 self._views[name] = self._views.get(name) or self._view(self.subtable(name))
-            self.stages[number] = Stage(
-                written, self._views | {written: _marked(self._views[written], scope.tables[written], before)}
-            )
+            view = _marked(self._views[written], scope.tables[written], before)
+            if step and step.step_name() in ("append", "join") and vars(step).get("when") is None:
+                view = view._replace(changed=frozenset())  # adding rows rebuilds every column, but changes no cell
+            self.stages[number] = Stage(written, self._views | {written: view})
 
     def _view(self, table: Table) -> View:
         values = table.columns.values()
