@@ -6,8 +6,8 @@ from write.staging import table, write
 
 from rowmill.buckets import download, is_bucket, list_bucket
 from rowmill.errors import DataError, RecipeError, RowmillError
-from rowmill.write import Outputs
 from rowmill.write.options import OutputOptions
+from rowmill.write.outputs import Outputs
 
 
 def objects(bucket):

@@ -12,8 +12,8 @@ from write.staging import names_in, numbers, table, write
 
 from rowmill.databases import database_at, table_location
 from rowmill.errors import DataError, RecipeError, RowmillError
-from rowmill.write import Outputs
 from rowmill.write.options import OutputOptions
+from rowmill.write.outputs import Outputs
 
 TYPED = {
     "id": ["007", None],

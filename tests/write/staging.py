@@ -7,8 +7,9 @@ from pathlib import Path
 import polars as pl
 
 from rowmill.values.cells import NUMBER, slot
-from rowmill.write import Outputs, Result
 from rowmill.write.options import OutputOptions
+from rowmill.write.outputs import Outputs
+from rowmill.write.result import Result
 
 
 def table(columns, points=()):

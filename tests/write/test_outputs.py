@@ -10,8 +10,8 @@ from write.staging import names_in, table, write
 
 from rowmill.errors import RecipeError, RowmillError
 from rowmill.read.source import Reread
-from rowmill.write import Outputs
 from rowmill.write.options import OutputOptions
+from rowmill.write.outputs import Outputs
 
 PLAIN = OutputOptions()
 SMALL = {"a": ["1"]}
@@ -197,7 +197,7 @@ def test_a_closed_pipe_passes_and_the_files_still_arrive(tmp_path):
 def test_plain_csv_imports_nothing_heavy():
     program = (
         "import sys, pathlib, rowmill.write.options as o; assert 'polars' not in sys.modules\n"
-        "import polars; from rowmill.write import Outputs, Result\n"
+        "import polars; from rowmill.write.outputs import Outputs; from rowmill.write.result import Result\n"
         "with Outputs(pathlib.Path(), []) as outputs:\n"
         "    outputs.stage('out.csv', {'main': Result(['a'], polars.LazyFrame({'c0': ['1']}))}, o.OutputOptions())\n"
         "print({'pyarrow', 'fsspec', 'sqlite3', 'rowmill.write.xlsx', 'rowmill.write.database'} & set(sys.modules))"

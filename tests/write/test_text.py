@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from write.staging import names_in, numbers, table, write
 
 from rowmill.errors import DataError, RecipeError
-from rowmill.write import Outputs, is_joinable, write_part
+from rowmill.write.formats import is_joinable, write_part
 from rowmill.write.options import OutputOptions
+from rowmill.write.outputs import Outputs
 
 cells = st.none() | st.text("a7é日😀 ,;|\t\"'\r\n\\=", min_size=1, max_size=6)
 grids = st.integers(1, 4).flatmap(lambda width: st.lists(st.lists(cells, min_size=width, max_size=width), min_size=1))

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from rowmill.engine.inputs import is_rejects
 from rowmill.errors import blaming
 from rowmill.read.source import Source
+from rowmill.table.conventions import is_rejects
 from rowmill.table.ledger import StepRef
 from rowmill.table.run import Run
 from rowmill.table.stacking import stack

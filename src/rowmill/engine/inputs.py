@@ -12,7 +12,7 @@ from rowmill.read import find_inputs, open_alike, open_source
 from rowmill.read.options import InputOptions
 from rowmill.read.source import Input, Source, Start, Stop
 from rowmill.recipe.model import MAIN, Entry, RecipeModel
-from rowmill.table.conventions import REJECT_COLUMNS
+from rowmill.table.conventions import REJECT_COLUMNS, is_rejects
 
 _PER_FILE_STEPS = ("skipuntil", "stopat", "mergeheader")
 _LARGEST_WHOLE_LOOKUP = 20_000_000
@@ -52,10 +52,6 @@ def leading_steps(entries: Sequence[Entry]) -> Leading:
     if settings and settings[0][0] == "stopat":
         stop = Stop(*map(settings.pop(0)[1].__getitem__, Stop._fields))
     return Leading(found, len(found) - len(settings), start, stop)
-
-
-def is_rejects(source: Source) -> bool:
-    return set(REJECT_COLUMNS) <= set(source.names)
 
 
 class Inputs:

@@ -9,14 +9,14 @@ from typing import IO, NamedTuple
 import polars as pl
 
 from rowmill.engine.files import FileTable, stack_files
-from rowmill.engine.inputs import Batch, Inputs, Leading, is_rejects, leading_steps
+from rowmill.engine.inputs import Batch, Inputs, Leading, leading_steps
 from rowmill.engine.scope import Scope
 from rowmill.errors import RecipeError, RowmillError, near_match, quoted
 from rowmill.read.options import InputOptions
 from rowmill.read.source import Input, Source
 from rowmill.recipe.model import MAIN, Entry, RecipeModel
 from rowmill.table.calendar import settle_date_kinds
-from rowmill.table.conventions import settle
+from rowmill.table.conventions import is_rejects, settle
 from rowmill.table.ledger import StepRef
 from rowmill.table.run import Lessons, Rules, Run
 from rowmill.table.stacking import stack

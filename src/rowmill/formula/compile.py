@@ -9,6 +9,7 @@ import polars as pl
 
 from rowmill.errors import RecipeError, quoted
 from rowmill.formula import operators
+from rowmill.formula.functions.empties import if_
 from rowmill.formula.operators import PIECES, as_truth
 from rowmill.formula.parse import parse
 from rowmill.parameters import fill_text, parameter_value
@@ -46,9 +47,10 @@ class Compiler:
 
     def reduce(self) -> None:
         """For a roll-up: compile the group functions, over the rows. `value` then does the rest, over the groups."""
-        for node in self.parsed.group_calls():
+        calls = self.parsed.group_calls()
+        for node in calls:
             function, arguments = self.parsed.call(node)
-            if any(inner in self.parsed.group_calls() for argument in arguments for inner in ast.walk(argument)):
+            if any(inner in calls for argument in arguments for inner in ast.walk(argument)):
                 cause = f"has a group function inside {function.name}"
                 raise self.parsed.error(node, cause, "Compute the inner one first, with addfield and by.")
             try:
@@ -99,11 +101,7 @@ class Compiler:
                 return truth(self._comparison(node))
             case ast.IfExp(test, chosen, otherwise):
                 condition = table.let(self._condition(test))
-                with table.only(condition):
-                    first = self._value(chosen)
-                with table.only(~condition):
-                    second = self._value(otherwise)
-                return choose(condition, first, second)
+                return if_(table, condition, lambda: self._value(chosen), lambda: self._value(otherwise))
             case ast.Subscript(subject, ast.Slice(start, stop, None)):
                 ends = (None if end is None else self._argument(end, "whole") for end in (start, stop))
                 return operators.sliced(self._value(subject), *ends)

@@ -174,6 +174,10 @@ def settle(run: Run, *, whole_files: bool) -> list[str]:
     return remarks
 
 
+def is_rejects(source: Source) -> bool:
+    return set(REJECT_COLUMNS) <= set(source.names)
+
+
 def uses_point(source: Source, position: int | None) -> bool:
     """Whether a column's first rows, or those of the rest of its file, show that `1.234` is less than two."""
     if position is not None and source.names[position] in source.point_columns:
@@ -218,7 +222,7 @@ def _from_file(source: Source, evidence: Evidence, *, whole_file: bool) -> str |
     if len(marks) == 1:
         return next(iter(marks))
     # A rejects file is comma-separated whatever its rows came from.
-    return "." if source.comma_separated and not set(REJECT_COLUMNS) <= set(source.names) else None
+    return "." if source.comma_separated and not is_rejects(source) else None
 
 
 def _batches(source: Source, whole_file: bool) -> Iterable[pl.DataFrame]:

@@ -120,13 +120,6 @@ def has_mark(text: pl.Series) -> pl.Series:
     return text.str.contains("[.,]")
 
 
-def decimal_marks(text: pl.Series) -> set[str]:
-    """The marks that the values prove: `2,5` proves a comma and `1,234,567` a point, but `1.234` neither."""
-    marked = text.filter(has_mark(text))
-    point, comma = (parse_numbers(marked, mark).is_not_null() for mark in MARKS)
-    return {mark for mark, proof in ((".", point & ~comma), (",", comma & ~point)) if proof.any()}
-
-
 def written_places(text: pl.Series, numbers: pl.Series) -> pl.Series:
     """The decimal places that each of the numbers is written with, trailing zeros included."""
     cell = pl.col("text")
