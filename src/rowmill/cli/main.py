@@ -112,6 +112,7 @@ def main() -> None:
     # Imports make many objects and next to no garbage; looking for it would add a tenth to a small run.
     gc.set_threshold(200_000)
     signal.signal(signal.SIGTERM, _interrupt)
+    sys.unraisablehook = _unless_interrupt
     status = run_command(sys.argv[1:])
     if status == INTERRUPTED:
         # Polars' threads may still be calling into Python, which would abort an orderly shutdown.
@@ -123,6 +124,12 @@ def main() -> None:
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
     raise KeyboardInterrupt
+
+
+def _unless_interrupt(failure: "sys.UnraisableHookArgs") -> None:
+    """Polars raises Ctrl-C itself, and Python's own may then land in a clean-up, which would print a traceback."""
+    if failure.exc_type is not KeyboardInterrupt:
+        sys.__unraisablehook__(failure)
 
 
 def _drop_unsent_output() -> None:

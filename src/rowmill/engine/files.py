@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from rowmill.errors import blaming
+from rowmill.read.scan.stream import TextScan
 from rowmill.read.source import Source
 from rowmill.table.conventions import is_rejects
 from rowmill.table.ledger import StepRef
@@ -14,6 +15,8 @@ from rowmill.table.stacking import stack
 from rowmill.table.table import Table
 from rowmill.table.value import Value
 from rowmill.values.cells import ORIGIN, RECORDS_PER_INPUT, slot
+
+Rows = pl.LazyFrame | pl.DataFrame | TextScan
 
 
 class FileColumn(NamedTuple):
@@ -26,12 +29,12 @@ class FileTable(NamedTuple):
     """An input after the steps that apply to each file. Its frame has `slot(0)`, `slot(1)`, ... and ORIGIN."""
 
     source: Source
-    frame: pl.LazyFrame | pl.DataFrame
+    frame: Rows
     columns: tuple[FileColumn, ...]
     counted_by: tuple[StepRef, ...]
 
     @classmethod
-    def as_read(cls, source: Source, frame: pl.LazyFrame | pl.DataFrame, counted_by: StepRef) -> "FileTable":
+    def as_read(cls, source: Source, frame: Rows, counted_by: StepRef) -> "FileTable":
         columns = map(FileColumn, source.names, source.sample.dtypes, range(len(source.names)))
         return cls(source, frame, tuple(columns), (counted_by,))
 
@@ -66,13 +69,28 @@ def stack_files(run: Run, files: list[FileTable], *, blanks: bool) -> Table:
     return table
 
 
+def _merged(parts: list[Rows]) -> list[Rows]:
+    """Neighbours become one where they can, since a plan with hundreds of branches is slow to start."""
+    merged: list[Rows] = []
+    for _, group in groupby(parts, type):
+        neighbours = list(group)
+        if small := [part for part in neighbours if isinstance(part, pl.DataFrame)]:
+            merged.append(pl.concat(small, rechunk=len(small) > 1))
+            continue
+        for part in neighbours:
+            last = merged[-1] if merged else None
+            if isinstance(part, TextScan) and isinstance(last, TextScan) and part.layout.is_like(last.layout):
+                last.spans += part.spans
+            else:
+                merged.append(TextScan(part.layout, list(part.spans)) if isinstance(part, TextScan) else part)
+    return merged
+
+
 def _table_of_alike(run: Run, files: list[FileTable], blanks: bool) -> Table:
-    """Small files become one frame first, since a plan with hundreds of branches is slow to start."""
-    frames: list[pl.LazyFrame] = []
-    for _, neighbours in groupby((file.frame for file in files), type):
-        parts = list(neighbours)
-        small = [part for part in parts if isinstance(part, pl.DataFrame)]
-        frames += [pl.concat(small, rechunk=len(small) > 1).lazy()] if small else [part.lazy() for part in parts]
+    parts = _merged([file.frame for file in files])
+    scans = [part for part in parts if isinstance(part, TextScan)]
+    scans = scans if run.lessons.rewrites and len(scans) == len(parts) else []
+    frames = [scan.lazy(with_riders=True) for scan in scans] or [part.lazy() for part in parts]
     numbers = [file.source.number for file in files]
     columns = {
         name: Value(
@@ -86,5 +104,6 @@ def _table_of_alike(run: Run, files: list[FileTable], blanks: bool) -> Table:
         for at, (name, dtype, position) in enumerate(files[0].columns)
     }
     table = Table(run, frames[0] if len(frames) == 1 else pl.concat(frames), columns)
+    table.scans = scans
     table.counted_by = tuple(dict.fromkeys(ref for file in files for ref in file.counted_by))
     return table

@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 
 import polars as pl
 
-from rowmill.engine.files import FileTable, stack_files
+from rowmill.engine.files import FileTable, Rows, stack_files
 from rowmill.engine.inputs import Batch, Inputs, Leading, leading_steps
 from rowmill.engine.scope import Scope
 from rowmill.errors import RecipeError, RowmillError, near_match, quoted
@@ -125,7 +125,9 @@ class Planner(Run):
 
     def open(self, path: str) -> Table:
         batch = self.inputs.named(self.scope.recipe.locate(path), InputOptions(), Leading([]))
-        return self._read(batch, Scope(self.scope.recipe, self.step.order))
+        table = self._read(batch, Scope(self.scope.recipe, self.step.order))
+        table.drop_riders()
+        return table
 
     def store(self, frame: pl.LazyFrame) -> pl.LazyFrame:
         if self.input_bytes() < _MOST_BYTES_IN_MEMORY:
@@ -148,6 +150,8 @@ class Planner(Run):
         step, ref, rows_in = entry.step, scope.ref(entry), table.counted_by
         table = table.copy()
         table.resized = False
+        if not (step.row_by_row or entry.included):
+            table.drop_riders()
         if not (step.row_by_row or step.gathers or entry.included):
             self.whole(table)
         was_divided = table.divided
@@ -227,7 +231,7 @@ class Planner(Run):
         table.put(SOURCE_COLUMN, constant(batch.source))
         return table
 
-    def _counted_rows(self, source: Source, reading: StepRef) -> pl.LazyFrame | pl.DataFrame:
+    def _counted_rows(self, source: Source, reading: StepRef) -> Rows:
         ledger = self.ledger
         if source.complete or self.inputs.samples(source.number, source.input):
             ledger.count(reading, ROWS_OUT, source.sample.height)
@@ -240,7 +244,7 @@ class Planner(Run):
                 self._rows_read[source.number] = self._rows_read.get(source.number, 0) + rows
                 self.progress(sum(self._rows_read.copy().values()), self._rows_expected)
 
-        return source.scan(on_rows)
+        return source.rows_for_plan(on_rows)
 
     def _read(self, batch: Batch, scope: Scope) -> Table:
         self.open_together(batch)

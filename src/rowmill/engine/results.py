@@ -1,7 +1,10 @@
 """A finished table as the writers take it."""
 
+from functools import partial
+
 import polars as pl
 
+from rowmill.engine.carry import carried
 from rowmill.table.conventions import REJECT_COLUMNS, uses_point
 from rowmill.table.table import Table
 from rowmill.values.cells import slot
@@ -13,7 +16,7 @@ def result_of(table: Table, *, find_point_columns: bool = False) -> Result:
     cells = [value.text if value.mixed else value.expr for value in table.columns.values()]
     frame = table.frame.select(cell.alias(slot(at)) for at, cell in enumerate(cells))
     if not find_point_columns:
-        return Result(table.names, frame)
+        return Result(table.names, frame, carried=partial(carried, table, cells))
     sources = table.run.sources
     pointed = [
         name

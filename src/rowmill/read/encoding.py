@@ -54,7 +54,7 @@ def as_utf8(content: Content, encoding: str | None, scratch: Path, *, trusting: 
             raise _not_text(kind)
     name = codecs.lookup(encoding).name if encoding else _detect(content, head, trusting)
     if not name.startswith("utf-8"):
-        # Polars takes a file that starts with `x^` for a compressed one; the mark in front rules that out.
+        # With a mark in front, a second one in the text stays text.
         content = store(chain([codecs.BOM_UTF8], _transcoded(content, name)), scratch)
         head = content.read(0, 4096)
     elif encoding and not _is_utf8(content, trusting):

@@ -111,11 +111,11 @@ def sheet_rows(cells: pl.DataFrame, first_line: int) -> list[Row]:
     return [Row([cell or "" for cell in row], line) for line, row in enumerate(cells.iter_rows(), first_line)]
 
 
-def without(frame: pl.DataFrame, records: Sequence[int]) -> pl.DataFrame:
-    """The frame's rows apart from these records, which are in order."""
+def without(frame: pl.DataFrame, records: Sequence[int], base: int = 0) -> pl.DataFrame:
+    """The frame's rows apart from these records, which are in order. `base` is the origin of record 0."""
     if not records or frame.is_empty():
         return frame
-    origin = frame[ORIGIN]
+    origin = frame[ORIGIN] - base
     inside = records[bisect_left(records, origin[0]) : bisect_right(records, origin[-1])]
     return frame.filter(~origin.is_in(list(inside))) if inside else frame
 
@@ -132,10 +132,13 @@ def blank_records(frame: pl.DataFrame) -> list[int]:
     return frame.filter(pl.all_horizontal(spaces))[ORIGIN].to_list()
 
 
+def echoed_name(header: Row) -> tuple[int, str] | None:
+    """The last named column and its name, by which a repeated header is found."""
+    return (header.filled[-1], header.cells[header.filled[-1]]) if len(header.filled) > 1 else None
+
+
 def echo_records(frame: pl.DataFrame, header: Row) -> list[int]:
-    """The records whose cell in the last named column is that column's name."""
-    if len(header.filled) < 2:
+    if (echoed := echoed_name(header)) is None:
         return []
-    position = header.filled[-1]
-    same = frame[slot(position)] == header.cells[position]
+    same = frame[slot(echoed[0])] == echoed[1]
     return frame[ORIGIN].filter(same).to_list() if same.any() else []

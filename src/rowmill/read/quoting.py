@@ -53,13 +53,6 @@ def _patterns(dialect: Dialect) -> _Patterns:
     return _Patterns(*(re.compile(source.encode()) for source in sources))
 
 
-def regular_line(dialect: Dialect) -> str:
-    """A pattern, for Polars, of a line that needs no mending."""
-    d, q = (f"\\x{ord(sign):02x}" for sign in (dialect.delimiter, dialect.quote))
-    cell = rf"(?:{q}(?:[^{q}]|{q}{q})*{q}|[^{q}{d}\r]*)"
-    return f"^{cell}(?:{d}{cell})*$"
-
-
 def mend(text: bytes, dialect: Dialect, *, width: int = 0, final: bool = True) -> Mended:
     """Whole lines as regular CSV with LF or CRLF line ends.
 

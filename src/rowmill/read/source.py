@@ -5,11 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import polars as pl
 
 from rowmill.read.options import InputOptions
+
+if TYPE_CHECKING:
+    from rowmill.read.scan.stream import TextScan
 
 SAMPLE_ROWS = 1000
 
@@ -110,8 +113,12 @@ class Source(ABC):
         Only a scan with `on_rows` counts towards `reading`, and it replaces the counts of any earlier one.
         """
 
+    def rows_for_plan(self, on_rows: OnRows) -> "pl.LazyFrame | TextScan":
+        """As `scan`, but a text file's can still be joined with its neighbours'."""
+        return self.scan(on_rows)
+
     def glimpse(self, rows: int) -> pl.LazyFrame:
-        """About the first rows, unchecked, for estimates only."""
+        """The first rows, for estimates."""
         return (self.sample.lazy() if self.complete else self.scan()).head(rows)
 
     @abstractmethod

@@ -5,36 +5,36 @@ between is plain data. If it is not, the whole file is surveyed and the run star
 """
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from threading import Lock
 
 import polars as pl
 
 from rowmill.errors import RowmillError
-from rowmill.read.body import Body, has_plain_lines, quickly_checked, regular
+from rowmill.read.body import Body, has_plain_lines, regular
 from rowmill.read.content import Content, store
-from rowmill.read.counting import count_sign
 from rowmill.read.dialect import dialect_guesses
 from rowmill.read.encoding import Text, as_utf8
 from rowmill.read.faults import explained
-from rowmill.read.grid import blank_records, echo_records, without
+from rowmill.read.grid import without
 from rowmill.read.labels import label_of
 from rowmill.read.lines import skip_lines
 from rowmill.read.markers import first_offset
 from rowmill.read.opening import Opening, read_opening, unclosed_quote
 from rowmill.read.options import NO_DELIMITER, InputOptions
-from rowmill.read.quote_tally import QuoteTally
 from rowmill.read.rows import Row
+from rowmill.read.scan.layout import Layout
+from rowmill.read.scan.spans import Span, count_sign
+from rowmill.read.scan.stream import TextScan
 from rowmill.read.source import SAMPLE_ROWS, Input, OnRows, Reading, Reread, Start, Stop
 from rowmill.read.sums import Sum, add_up
 from rowmill.read.table import Finder, Table
 from rowmill.read.table_source import TableSource
 from rowmill.read.text_grid import Ends, TextGrid
-from rowmill.values.cells import ORIGIN, RECORDS_PER_INPUT, slot
+from rowmill.values.cells import ORIGIN, RECORDS_PER_INPUT
 
+_UNFORESEEN = (Reread, UnicodeDecodeError, pl.exceptions.PolarsError)
 _QUOTED_COMMA = re.compile(rb'^"[^"\n,]*,', re.MULTILINE)
 END_BYTES = 64 * 1024
 HEAD_LINES = SAMPLE_ROWS + 10
@@ -57,17 +57,26 @@ class TextSource(TableSource):
         self.content, self.scratch, self.share = content, scratch, share
         self.start, self.stop = markers
         self.ends: Ends | None = None
-        self.quotes: QuoteTally | None = None
         self.stop_offset: int | None = None  # where the text of stopat's marker first stands
         self._text: Text | None = None
+        self._mended: tuple[Body, Body] | None = None
         self._summed: list[Sum] | None = None
+        self._mends = False  # whether the quotes and line ends are known to be regular, or have been made so
         try:
             self._open(trusting=True)
-        except (Reread, UnicodeDecodeError, pl.exceptions.PolarsError):
-            self._open(trusting=False)
+        except _UNFORESEEN:
+            self._look_closer()
 
-    def _open(self, *, trusting: bool) -> None:
-        self.ends = self.quotes = None
+    def _look_closer(self) -> None:
+        """A stray quote needs only mending, which is far quicker than a survey."""
+        if not self._mends:
+            self._mends = True
+            with suppress(*_UNFORESEEN):
+                return self._open(trusting=True, only_if_mended=True)
+        return self._open(trusting=False)
+
+    def _open(self, *, trusting: bool, only_if_mended: bool = False) -> None:
+        self.ends = None
         if self._text is None or self._text.content is self.content:
             self._text = as_utf8(self.content, self.options.encoding, self.scratch, trusting=trusting)
         opening = read_opening(self._text, self.options, self.start)
@@ -78,6 +87,8 @@ class TextSource(TableSource):
         searched = self.stop if trusting and opening.body.content.path else None
         self.stop_offset = first_offset(opening.body, searched.prefix) if searched else None
         finder = Finder(self.options, self.stop, cut_short=self.share < 1)
+        if only_if_mended and self._regular(opening) is opening.body:
+            raise Reread
         table = self._find(finder, opening, trusting and opening.body.content.path is not None)
         if opening.skipped:
             table.asides.add_stretch(opening.skipped)
@@ -92,22 +103,27 @@ class TextSource(TableSource):
 
     def _find(self, finder: Finder, opening: Opening, trusting: bool) -> Table:
         """The cheapest way that this file allows."""
-        # In a single column, a lone CR that ends a line leaves no extra cell for the scan to catch.
-        plain = trusting and len(opening.header.cells) > 1 and has_plain_lines(opening.body)
+        plain = trusting and has_plain_lines(opening.body)
         offset = self.stop_offset if trusting else None
         if offset is not None and offset < opening.body.content.size - END_BYTES:
             if plain and (table := self._above_stop(finder, opening, offset)):
                 return table
             plain = trusting = False
-        if plain and (table := self._with_tally(finder, opening)):
+        as_it_is = plain and not self._mends
+        self.body = opening.body if as_it_is else self._regular(opening)
+        ends = self._ends(opening.header) if trusting else None
+        if as_it_is and not ends and (mended := self._regular(opening)) is not self.body:
+            self.body = mended
+            ends = self._ends(opening.header)
+        if ends and (table := self._from_ends(finder, opening, ends)):
             return table
-        checked = quickly_checked(opening.body) if plain else None
-        self.body = checked or regular(opening.body, len(opening.header.cells), self.scratch)
-        if trusting and (ends := self._ends(opening.header)) and (table := self._from_ends(finder, opening, ends)):
-            return table
-        if checked:
-            self.body = regular(opening.body, len(opening.header.cells), self.scratch)
+        self.body = self._regular(opening)
         return self._from_survey(finder, opening)
+
+    def _regular(self, opening: Opening) -> Body:
+        if self._mended is None or self._mended[0] != opening.body:
+            self._mended = opening.body, regular(opening.body, len(opening.header.cells), self.scratch)
+        return opening.body if self._mended[0] is self._mended[1] else self._mended[1]
 
     def _from_survey(self, finder: Finder, opening: Opening) -> Table:
         grid = TextGrid(self.body, opening.header)
@@ -125,18 +141,6 @@ class TextSource(TableSource):
                     raise unclosed_quote(line)
         assert isinstance(table.grid, TextGrid)
         self.body = table.grid.body
-        return table
-
-    def _with_tally(self, finder: Finder, opening: Opening) -> Table | None:
-        """Where only cells with the delimiter are quoted, the scan itself can check the quotes."""
-        self.body = opening.body._replace(empty_quotes=False)
-        if 2 * self.body.dialect.quote.encode() in self.body.content.read(self.body.start, END_BYTES):
-            return None
-        ends = self._ends(opening.header)
-        if not ends or not (columns := QuoteTally.quoted_columns(ends)):
-            return None
-        table = self._from_ends(finder, opening, ends)
-        self.quotes = QuoteTally(ends, columns) if table else None
         return table
 
     def _ends(self, header: Row) -> Ends | None:
@@ -172,73 +176,43 @@ class TextSource(TableSource):
             table = self._find(finder, opening._replace(body=above), trusting=True)
             if self.ends and table.asides.counts["skipped"]:
                 unended = body.content.read(body.content.size - 1, 1) != b"\n"
-                table.asides.extend_skipped(count_sign(body._replace(start=cut), "\n") + unended)
+                table.asides.extend_skipped(count_sign(body.content, cut, "\n") + unended)
                 return table
-        self.ends = self.quotes = None
+        self.ends = None
         return None
 
     def recover(self) -> bool:
         if self.ends is None:
             return False
         with explained(self.input):
-            self._open(trusting=False)
+            self._look_closer()
         return True
 
     def scan(self, on_rows: OnRows | None = None) -> pl.LazyFrame:
-        if self.complete:
-            return super().scan(on_rows)
-        table, ends, quotes = self.table, self.ends, self.quotes
-        stop = table.data.stop
-        if ends:
-            stop = stop + ends.between if stop < ends.height else RECORDS_PER_INPUT
-        count = self._counter(on_rows) if on_rows else None
-        unread = [position for position in range(table.grid.width) if position not in table.positions]
+        return super().scan(on_rows) if self.complete else self.rows_for_plan(on_rows).lazy()
 
-        def sift(frame: pl.DataFrame) -> pl.DataFrame:
-            if quotes:
-                quotes.add(frame)
-            if frame.height and (last := frame[ORIGIN][-1]) >= stop:
-                frame = frame.head(max(0, frame.height - (last + 1 - stop)))
-            if not ends:
-                frame = without(frame, table.dropped)
-            elif frame.height and (
-                blank_records(frame)
-                or echo_records(frame, table.header)
-                or any(frame[slot(position)].null_count() < frame.height for position in unread)
-            ):
-                raise Reread
-            if count:
-                count(frame)
-            return frame
+    def rows_for_plan(self, on_rows: OnRows | None) -> TextScan:
+        table, grid = self.table, self.table.grid
+        assert isinstance(grid, TextGrid)
+        offsets = range(grid.offset(table.data.start), grid.offset(table.data.stop))
+        span = Span(self.body.content, offsets, self.number * RECORDS_PER_INPUT + table.data.start, table.dropped)
+        layout = Layout(self.body.dialect, grid.width, table.positions, table.header, surveyed=not self.ends)
+        scan = TextScan(layout, [self._counting(span, on_rows) if on_rows else span])
+        grid.release()
+        return scan
 
-        return self._records(lambda records: records.map_batches(sift, streamable=True))
-
-    def glimpse(self, rows: int) -> pl.LazyFrame:
-        return super().glimpse(rows) if self.complete else self._records(lambda records: records.head(rows))
-
-    def _records(self, through: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.LazyFrame:
-        table = self.table
-        if not table.data:
-            return self.sample.lazy()
-        cells = [pl.col(slot(position)).alias(slot(index)) for index, position in enumerate(table.positions)]
-        origin = pl.col(ORIGIN).cast(pl.UInt64) + pl.lit(self.number * RECORDS_PER_INPUT, pl.UInt64)
-        skip = table.grid.lines([table.data.start])[0] - self.body.line
-        records = self.body.scan(table.grid.width, skip=skip, first_record=table.data.start, truncate=not self.ends)
-        return through(records).select(*cells, origin)
-
-    def _counter(self, on_rows: OnRows) -> Callable[[pl.DataFrame], None]:
+    def _counting(self, span: Span, on_rows: OnRows) -> Span:
         """Rows are counted as they pass, and one column is added up to compare with the report's total."""
-        lock, self.rows = Lock(), 0
+        self.rows = 0
         sums = self.sums_to_check()
         self._summed = summed = [column for column in sums if column.position == sums[0].position]
 
         def count(frame: pl.DataFrame) -> None:
-            with lock:
-                self.rows += frame.height
-                add_up([frame], summed)
+            self.rows += frame.height
+            add_up([frame], summed)
             on_rows(frame.height)
 
-        return count
+        return span._replace(watched=[column.position for column in summed], on_rows=count)
 
     def sums(self) -> list[Sum]:
         if self.complete:

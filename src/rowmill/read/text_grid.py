@@ -13,11 +13,14 @@ import polars as pl
 from rowmill.read import limits
 from rowmill.read.body import Body
 from rowmill.read.content import Content
-from rowmill.read.counting import count_records, count_sign
 from rowmill.read.grid import Grid, blank_records, echo_records
 from rowmill.read.lines import first_lines
 from rowmill.read.quoting import mend, split_rows
 from rowmill.read.rows import Row
+from rowmill.read.scan.block import Block
+from rowmill.read.scan.layout import Layout
+from rowmill.read.scan.spans import Span, count_sign, texts_of
+from rowmill.read.scan.stream import TextScan
 from rowmill.read.source import Reread
 from rowmill.values.cells import ORIGIN, slot
 
@@ -108,10 +111,16 @@ class TextGrid(Grid):
 
     def below(self, record: int) -> "TextGrid":
         header = self.row(record)
-        index, _, last = next(self._spans(record, record + 1))
-        lines, starts = self._lines(index)
-        offset = self._chunks[index].offset + sum(map(len, lines[: starts[last]]))
-        return TextGrid(self.body._replace(start=offset, line=header.line + header.lines), header)
+        return TextGrid(self.body._replace(start=self.offset(record + 1), line=header.line + header.lines), header)
+
+    def offset(self, record: int) -> int:
+        """Where a record starts in the file."""
+        for index, first, _ in self._spans(record, record + 1):
+            if not first:
+                return self._chunks[index].offset
+            lines, starts = self._lines(index)
+            return self._chunks[index].offset + sum(map(len, lines[: starts[first]]))
+        return self.body.content.size
 
     def release(self) -> None:
         """Drop what was kept for finding the table; a run may hold thousands of sources."""
@@ -148,7 +157,7 @@ class Ends(TextGrid):
     def __init__(self, full: Body, head: bytes, tail: bytes, header: Row) -> None:
         self.text, self.head_size = head + tail, len(head)
         super().__init__(full._replace(content=Content(self.text), start=0), header)
-        self.full = full
+        self.full, self.header = full, header
         self.tail_offset = full.content.size - len(tail)
         self.seam = self.height - full.parse(tail, 1, 0, truncate=True).height  # the tail's first record
 
@@ -172,14 +181,19 @@ class Ends(TextGrid):
             return None
         return cls(body, head, tail, header)
 
+    def offset(self, record: int) -> int:
+        return super().offset(record) + (self.full.start if record < self.seam else self.tail_offset - self.head_size)
+
     @cached_property
     def between(self) -> int:
         """How many records are left out."""
-        return count_records(self.full) - self.height
+        full = self.full
+        texts = texts_of([Span(full.content, range(full.start, full.content.size))], full.dialect.quote, surveyed=False)
+        return sum(Block(text.octets, full.dialect).records for text in texts) - self.height
 
     @cached_property
     def lines_between(self) -> int:
-        return count_sign(self.full, "\n") - self.text.count(b"\n")
+        return count_sign(self.full.content, self.full.start, "\n") - self.text.count(b"\n")
 
     def whole(self) -> Grid:
         raise Reread
@@ -187,5 +201,6 @@ class Ends(TextGrid):
     def columns(self, positions: Sequence[int], start: int, stop: int) -> Iterator[pl.DataFrame]:
         if not start <= self.seam <= stop:
             raise Reread
-        records = self.full.scan(self.width, truncate=True).slice(start, stop + self.between - start)
-        return iter(records.select(*map(slot, positions), ORIGIN).collect_batches())
+        layout = Layout(self.full.dialect, self.width, range(self.width), self.header, surveyed=False)
+        span = Span(self.full.content, range(self.offset(start), self.offset(stop)), start)
+        return TextScan(layout, [span]).frames([*map(slot, positions), ORIGIN])

@@ -8,6 +8,7 @@ import polars as pl
 
 from rowmill.errors import RecipeError, quoted
 from rowmill.names import find_column, fold, require_column
+from rowmill.read.scan.stream import RIDERS, TextScan
 from rowmill.table.ledger import Cell, Fault, StepRef
 from rowmill.table.run import Run
 from rowmill.table.value import EMPTY, Value, choose
@@ -58,6 +59,7 @@ class Table:
         self.grouped = False  # whether a row may stand for several rows of the input
         self.multiplied = False  # whether several rows may come from one row of the input
         self.divided = False  # on a cluster: whether each worker has only its share of the rows
+        self.scans: Sequence[TextScan] = ()  # while the frame has their riders
         self.reads: set[str] = set()  # the slots that steps have asked for
         self.memo: dict[object, Value] = {}  # cells that the current step has already read
 
@@ -197,9 +199,15 @@ class Table:
     def slots(self) -> list[str]:
         values = self.columns.values()
         extra = [pl.col(ORIGIN)] if self.weight is None else [pl.col(ORIGIN), self.weight]
+        extra += map(pl.col, RIDERS if self.scans else ())
         return slots_of(*(value.expr for value in values), *(value.origin for value in values), *extra)
 
+    def drop_riders(self) -> None:
+        if self.scans:
+            self.frame, self.scans = self.frame.drop(RIDERS), ()
+
     def store(self) -> None:
+        self.drop_riders()
         self.frame = self.run.store(self.frame)
 
     def watch(self, see: Watcher, *exprs: pl.Expr) -> None:

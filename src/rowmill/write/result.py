@@ -1,6 +1,7 @@
 """A table that is ready to be written."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,12 +15,23 @@ RUN: dict[str, Any] = {"engine": "streaming", "optimizations": PLAN_FLAGS}
 _CELLS_AT_ONCE = 200_000
 
 
+class Carried(NamedTuple):
+    """A result's rows, with some stretches of columns as the CSV text that they were read from."""
+
+    frame: pl.LazyFrame
+    verbatim: frozenset[str]
+
+
 class Result(NamedTuple):
     """The frame's columns are `slot(0)`, `slot(1)`, ... It counts rows as it runs, so it is run exactly once."""
 
     names: list[str]
     frame: pl.LazyFrame
     point_columns: frozenset[str] = frozenset()  # text columns that are known to use a decimal point
+    carried: Callable[[str], Carried | None] | None = None  # given a delimiter, what to run in place of `frame`
+
+    def with_frame(self, frame: pl.LazyFrame) -> "Result":
+        return self._replace(frame=frame, carried=None)
 
     def cells(self) -> list[tuple[pl.Expr, pl.DataType]]:
         """Each column with its type, in the order of `names`."""

@@ -80,7 +80,7 @@ def _by_value(tables: Tables, wanted: str, scratch: Scratch) -> dict[str, Tables
     }
     empty = {sheet: pl.LazyFrame(schema=frame.collect_schema()) for sheet, frame in spooled.items()}
     return {
-        value: {sheet: table._replace(frame=parts[sheet].get(number, empty[sheet])) for sheet, table in tables.items()}
+        value: {sheet: table.with_frame(parts[sheet].get(number, empty[sheet])) for sheet, table in tables.items()}
         for value, number in numbers.items()
     }
 

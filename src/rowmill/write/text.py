@@ -1,14 +1,16 @@
 """CSV, TSV and JSON Lines. Each is a head and then rows, so parts written apart can be joined as bytes."""
 
 import codecs
+from itertools import starmap
 from typing import IO, Any
 
 import polars as pl
 
 from rowmill.errors import DataError, RecipeError, quoted
 from rowmill.values.cells import as_text, slot
+from rowmill.values.csv_text import in_csv
 from rowmill.write.options import OutputOptions
-from rowmill.write.result import RUN, Result
+from rowmill.write.result import RUN, Carried, Result
 
 # Codecs that put a BOM before whatever they encode, each with its twin that does not.
 _WITHOUT_BOM = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
@@ -31,10 +33,13 @@ class Delimited:
         return ("\ufeff".encode(self._encoding) if self._bom else b"") + self._encoded(header, names, None)
 
     def write_rows(self, file: IO[bytes], table: Result) -> None:
-        frame = table.frame.select(self._cell(cell, dtype) for cell, dtype in table.cells())
+        frame, dialect = table.frame.select(starmap(self._cell, table.cells())), self._dialect(len(table.names))
         if self._encoding == "utf-8":
+            as_read = not self._options.excel and dialect["quote_style"] == "necessary"
+            if as_read and table.carried and (carried := table.carried(self._delimiter)):
+                frame, dialect = self._quoted(carried), dialect | {"quote_style": "never"}
             file.flush()  # Polars writes to the descriptor
-            frame.sink_csv(file, **self._dialect(len(table.names)), **RUN)
+            frame.sink_csv(file, **dialect, **RUN)
             return
         rows = 0
 
@@ -44,6 +49,20 @@ class Delimited:
             rows += batch.height
 
         frame.sink_batches(write, **RUN)
+
+    def _quoted(self, carried: Carried) -> pl.LazyFrame:
+        """The sink would quote the carried text too, so here the other cells get their quotes beforehand."""
+        frame = carried.frame.select(
+            self._cell(pl.col(name), dtype) for name, dtype in carried.frame.collect_schema().items()
+        )
+        texts = [
+            name
+            for name, dtype in frame.collect_schema().items()
+            if dtype == pl.String and name not in carried.verbatim
+        ]
+        return frame.map_batches(
+            lambda batch: in_csv(batch, self._delimiter, texts), streamable=True, validate_output_schema=False
+        )
 
     def _cell(self, cell: pl.Expr, dtype: pl.DataType) -> pl.Expr:
         if dtype.is_integer() or dtype == pl.Date:

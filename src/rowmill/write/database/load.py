@@ -48,7 +48,7 @@ class Load:
             if self._database.is_sqlite:
                 SqliteTable.check_distinct("column", result.names)
             self._key(result)
-            self._results[sheet] = result._replace(frame=scratch.spool(result.frame))
+            self._results[sheet] = result.with_frame(scratch.spool(result.frame))
 
     def commit(self) -> None:
         new_file = self._is_new_file()

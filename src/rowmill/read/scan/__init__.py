@@ -1,0 +1,1 @@
+"""Streaming the rows of text files, a block at a time."""

@@ -1,0 +1,100 @@
+"""Runs of records in files, read as blocks that start and end between records."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+from typing import BinaryIO, NamedTuple
+
+import polars as pl
+
+from rowmill.errors import DataError
+from rowmill.read import content as contents
+from rowmill.read import limits
+from rowmill.read.content import Content
+from rowmill.read.scan.block import LF
+from rowmill.read.source import Reread
+from rowmill.values.octets import octets_of
+
+# Smaller blocks spend their time in Python, and larger ones fall out of the processor's cache.
+_BLOCKS_AT_ONCE = 4
+
+
+class Span(NamedTuple):
+    content: Content
+    offsets: range
+    origin: int = 0  # that of its first record
+    dropped: Sequence[int] = ()  # the records in it that are not data
+    watched: Sequence[int] = ()  # the columns that `on_rows` is shown
+    on_rows: Callable[[pl.DataFrame], None] | None = None
+
+
+class Text(NamedTuple):
+    """A block's bytes: a part of one span, or the whole of several."""
+
+    octets: pl.Series
+    spans: list[int]  # by their place in the scan
+    ends: list[int]  # the place of the line end that closes each
+
+
+def texts_of(spans: Sequence[Span], quote: str, *, surveyed: bool, size: int | None = None) -> Iterator[Text]:
+    size = size or _BLOCKS_AT_ONCE * contents.BLOCK_BYTES
+    small: dict[int, Span] = {}
+    held = 0
+    for number, span in enumerate(spans):
+        if small and held + len(span.offsets) > size:
+            yield _joined(small)
+            small, held = {}, 0
+        if len(span.offsets) > size:
+            yield from (Text(part, [number], [len(part) - 1]) for part in _parts(span, size, quote.encode(), surveyed))
+        elif span.offsets:
+            small[number], held = span, held + len(span.offsets)
+    if small:
+        yield _joined(small)
+
+
+def count_sign(content: Content, start: int, sign: str) -> int:
+    return sum(int((octets_of(block) == ord(sign)).sum()) for block in content.blocks(start))
+
+
+def _joined(spans: dict[int, Span]) -> Text:
+    pieces = [b"\n"]
+    for span in spans.values():
+        with span.content.open() as file:
+            pieces.append(_ended(_read(file, span.offsets)))
+    return Text(octets_of(b"".join(pieces)), list(spans), list(accumulate(map(len, pieces[1:]))))
+
+
+def _parts(span: Span, usual: int, quote: bytes, surveyed: bool) -> Iterator[pl.Series]:
+    left, size = span.offsets, usual
+    with span.content.open() as file:
+        while left:
+            part = left[:size]
+            # After the first part, the line end in front is the file's own, which saves a copy.
+            text = b"\n" + _read(file, part) if left == span.offsets else _read(file, range(part.start - 1, part.stop))
+            text = _ended(text) if part == left else text
+            if end := len(text) - 1 if part == left else _last_record_end(text, quote):
+                yield octets_of(memoryview(text)[: end + 1])
+            elif size > limits.ROW_BYTES and not surveyed:
+                raise Reread
+            left, size = left[end:], usual if end else 2 * size
+
+
+def _read(file: BinaryIO, offsets: range) -> bytes:
+    file.seek(offsets.start)
+    text = file.read(len(offsets))
+    if len(text) < len(offsets):
+        raise DataError("A file became shorter while it was being read.", "Run again once it is saved.")
+    return text
+
+
+def _ended(text: bytes) -> bytes:
+    return text if text.endswith(b"\n") else text + b"\n"
+
+
+def _last_record_end(text: bytes, quote: bytes) -> int:
+    """Regular text is inside a quoted cell wherever its count of quotes is odd."""
+    end = text.rfind(LF)
+    inside = bool(quote) and int((octets_of(memoryview(text)[:end]) == quote[0]).sum()) % 2
+    while inside:
+        earlier = text.rfind(LF, 0, text.rfind(quote, 0, end))
+        inside, end = (1 + text.count(quote, earlier, end)) % 2, earlier
+    return end
