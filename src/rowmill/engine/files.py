@@ -35,7 +35,7 @@ class FileTable(NamedTuple):
 
     @classmethod
     def as_read(cls, source: Source, frame: Rows, counted_by: StepRef) -> "FileTable":
-        columns = map(FileColumn, source.names, source.sample.dtypes, range(len(source.names)))
+        columns = map(FileColumn, source.names, source.dtypes, range(len(source.names)))
         return cls(source, frame, tuple(columns), (counted_by,))
 
     def table(self, run: Run) -> Table:

@@ -15,6 +15,7 @@ from rowmill.recipe.model import MAIN, Entry, RecipeModel
 from rowmill.table.conventions import REJECT_COLUMNS, is_rejects
 
 _PER_FILE_STEPS = ("skipuntil", "stopat", "mergeheader")
+_MOST_BYTES_HELD = 16_000_000
 _LARGEST_WHOLE_LOOKUP = 20_000_000
 
 
@@ -65,6 +66,7 @@ class Inputs:
         self.found, self.scratch, self.first_rows, self.folder = list(found), scratch, first_rows, folder
         self.numbered, self.count = list(enumerate(found)), len(found)  # a cluster worker knows only some of them
         self.recovered: list[int] = []  # an input's number for each time that it had to be read another way
+        self._not_held: set[int] = set()
         self._numbers: dict[object, int] = {}
         self._opened: dict[int, tuple[object, Source]] = {}
 
@@ -110,23 +112,32 @@ class Inputs:
         return self.first_rows and (number < self.count or not 0 < input.size <= _LARGEST_WHOLE_LOOKUP)
 
     def open_together(self, batch: Batch) -> None:
-        """Small files with the same header are parsed in one call. `open` then finds them, and opens any others."""
-        if len(batch.numbered) > 1 and not (batch.leading.start or batch.leading.stop):
+        """Files with the same header are opened in one go. `open` then finds them, and opens any others."""
+        if len(batch.numbered) < 2:
+            return
+        if not self.first_rows and sum(input.size for _, input in batch.numbered) > _MOST_BYTES_HELD:
+            self._not_held.update(number for number, _ in batch.numbered)
+        if not (batch.leading.start or batch.leading.stop):
             closed = [(number, input) for number, input in batch.numbered if number not in self._opened]
-            for number, source in open_alike(closed, batch.options, self.scratch).items():
+            for number, source in open_alike(
+                closed, batch.options, self.scratch, small_and_whole=self.first_rows
+            ).items():
                 if not is_rejects(source):
                     self._opened[number] = ((source.input, batch.options, None, None), source)
 
     def open(self, number: int, input: Input, options: InputOptions, leading: Leading) -> Source:
         settings = (input, options, leading.start, leading.stop)
-        if number not in self._opened or self._opened[number][0] != settings:
+        if number not in self._opened or self._opened[number][0] != settings or self._opened[number][1].stale:
             start, stop = leading.start, leading.stop
             if (start or stop or options != InputOptions()) and _starts_like_rejects(input):
                 # A rejects file is a plain table already, whatever its rows came from.
                 options, start, stop = InputOptions(decimal=options.decimal, dayfirst=options.dayfirst), None, None
             source = open_source(input, number, options, self.scratch, start, stop, quick=self.samples(number, input))
             self._opened[number] = (settings, source)
-        return self._opened[number][1]
+        source = self._opened[number][1]
+        if number in self._not_held:
+            source.let_go()
+        return source
 
 
 def _matches(input: Input, globs: list[str]) -> bool:

@@ -1,11 +1,11 @@
-"""Many small exports with the same header, parsed in one call.
+"""Many exports with the same header, which are then scanned as one.
 
-One file is read in full. If it is a bare table, a file with the same first line needs no search for its header, and
-no more than a check that it has nothing to mend or set aside. A file that fails a check is left to `open_source`.
+One file is opened in full. If it is a bare table, a file with the same first line needs no search for its header: its
+first and last rows are looked at here, and the scan checks the others. A file that fails is left to `open_source`.
 """
 
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,75 +15,116 @@ import polars as pl
 from rowmill.errors import RowmillError
 from rowmill.read import content as contents
 from rowmill.read.added import added_columns
+from rowmill.read.content import Content
 from rowmill.read.dialect import DELIMITERS
 from rowmill.read.ending import stands_out
 from rowmill.read.formats import is_text, open_source
-from rowmill.read.grid import blank_records, echo_records, sheet_rows
 from rowmill.read.header import is_keyed
 from rowmill.read.options import InputOptions
-from rowmill.read.quoting import mend
-from rowmill.read.source import Input, OnRows, Reading, Source
-from rowmill.read.table_source import counted
+from rowmill.read.quoting import Dialect, split_rows
+from rowmill.read.rows import Row
+from rowmill.read.scan.spans import Span
+from rowmill.read.scan.stream import TextScan
+from rowmill.read.source import UNFORESEEN, Input, OnRows, Reading, Source
 from rowmill.read.text import TextSource
-from rowmill.values.cells import ORIGIN, RECORDS_PER_INPUT
+from rowmill.values.cells import RECORDS_PER_INPUT
 
 _FEWEST_FILES = 4
-_BLOCKS_AT_ONCE = 4
+_MOST_UNLIKE = 8  # after so many files that are no bare tables, no further model is looked for
+_END_BYTES = 8192
 
 Numbered = tuple[int, Input]
 
 
 class AlikeSource(Source):
-    complete = True
-
-    def __init__(self, model: TextSource, number: int, input: Input, sample: pl.DataFrame) -> None:
-        self.model, self.number, self.input, self.sample = model, number, input, sample
+    def __init__(self, model: TextSource, number: int, input: Input, content: Content, start: int) -> None:
+        self.model, self.number, self.input, self.complete = model, number, input, False
         self.options, self.names, self.header = model.options, model.names, model.header
-        self.comma_separated, self.expected_rows = model.comma_separated, sample.height
+        self.comma_separated = model.comma_separated
+        self.rows = self.expected_rows = model.expected_rows * content.size // model.content.size
         self.added = added_columns(input, self.options, self.names)
+        self._span = Span(content, range(start, content.size), number * RECORDS_PER_INPUT)
+
+    @property
+    def sample(self) -> pl.DataFrame:  # type: ignore[override]
+        return self.rows_for_plan(None).sample()
+
+    @property
+    def dtypes(self) -> list[pl.DataType]:
+        return self.model.dtypes
 
     def scan(self, on_rows: OnRows | None = None) -> pl.LazyFrame:
-        return counted(self.sample.lazy(), on_rows)
+        return self.rows_for_plan(on_rows).lazy()
+
+    def rows_for_plan(self, on_rows: OnRows | None) -> TextScan:
+        layout = self.model.layout._replace(surveyed=False)
+        if on_rows is None:
+            return TextScan(layout, [self._span])
+        self.rows = 0
+
+        def count(frame: pl.DataFrame) -> None:
+            self.rows += frame.height
+            on_rows(frame.height)
+
+        return TextScan(layout, [self._span._replace(on_rows=count)])
+
+    def recover(self) -> bool:
+        try:
+            self.rows_for_plan(None).check()
+        except UNFORESEEN:
+            self.stale = True
+        return self.stale
 
     def lines(self, records: list[int]) -> list[int]:
         return open_source(self.input, self.number, self.options, self.model.scratch).lines(records)
 
     def reading(self) -> Reading:
-        return replace(self.model.reading(), file=self.input.name, rows=self.sample.height)
+        return replace(self.model.reading(), file=self.input.name, rows=self.rows)
 
 
-def open_alike(numbered: Sequence[Numbered], options: InputOptions, scratch: Path) -> dict[int, Source]:
-    """By number, those inputs that could be opened here, just as `open_source` would. It reports no fault."""
+class _HeldSource(AlikeSource):
+    """For previews, which take each input's sample and must know whether that is all of it."""
+
+    def __init__(self, model: TextSource, number: int, input: Input, content: Content, start: int) -> None:
+        super().__init__(model, number, input, content, start)
+        self._sample, self.complete = super().sample, True
+        self.rows = self.expected_rows = self._sample.height
+
+    @property
+    def sample(self) -> pl.DataFrame:  # type: ignore[override]
+        return self._sample
+
+
+def open_alike(
+    numbered: Sequence[Numbered], options: InputOptions, scratch: Path, *, small_and_whole: bool = False
+) -> dict[int, Source]:
+    """By number, those inputs that could be opened here. It reports no fault."""
     opened: dict[int, Source] = {}
     models: dict[bytes, TextSource] = {}
-    for batch in _batches(numbered) if len(numbered) >= _FEWEST_FILES else ():
-        groups: dict[bytes, dict[Numbered, bytes]] = {}
-        for (number, input), text in batch:
-            first_line = text[: text.find(b"\n") + 1]
+    unlike = 0
+    for number, input in numbered if len(numbered) >= _FEWEST_FILES else ():
+        path = input.local_path
+        if not path or input.member or (small_and_whole and input.size > contents.SMALL_BYTES):
+            continue
+        with suppress(OSError, RowmillError, *UNFORESEEN):
+            content = Content(path, hold=False)
+            head, tail = content.ends(_END_BYTES)
+            start = head.find(b"\n") + 1
+            first_line = head[:start].removeprefix(BOM_UTF8)
+            if not first_line or not is_text(input, head):
+                continue
             if first_line not in models:
-                with suppress(RowmillError):
-                    opened[number] = source = open_source(input, number, options, scratch)
-                    if isinstance(source, TextSource) and _is_bare(source, first_line):
-                        models[first_line] = source
-            elif is_text(input, text) and mend(text, models[first_line].body.dialect).text == text:
-                groups.setdefault(first_line, {})[number, input] = text if text.endswith(b"\n") else text + b"\n"
-        for first_line, texts in groups.items():
-            with suppress(RowmillError, pl.exceptions.PolarsError):
-                opened |= {source.number: source for source in _together(models[first_line], texts)}
+                if unlike >= _MOST_UNLIKE:
+                    continue
+                opened[number] = source = open_source(input, number, options, scratch)
+                if not (isinstance(source, TextSource) and _is_bare(source, first_line)):
+                    unlike += 1
+                    continue
+                models[first_line] = source
+            model = models[first_line]
+            if _has_plain_ends(head[start:], tail, model.body.dialect):
+                opened[number] = (_HeldSource if small_and_whole else AlikeSource)(model, number, input, content, start)
     return opened
-
-
-def _batches(numbered: Sequence[Numbered]) -> Iterator[list[tuple[Numbered, bytes]]]:
-    batch, size = [], 0
-    for number, input in numbered:
-        if (path := input.local_path) and not input.member and 0 < input.size <= contents.SMALL_BYTES:
-            with suppress(OSError):
-                batch.append(((number, input), path.read_bytes().removeprefix(BOM_UTF8)))
-                size += input.size
-        if size > _BLOCKS_AT_ONCE * contents.BLOCK_BYTES:
-            yield batch
-            batch, size = [], 0
-    yield batch
 
 
 def _is_bare(source: TextSource, first_line: bytes) -> bool:
@@ -104,18 +145,18 @@ def _is_bare(source: TextSource, first_line: bytes) -> bool:
     )
 
 
-def _together(model: TextSource, texts: dict[Numbered, bytes]) -> Iterator[Source]:
-    """The files' own header lines show where each starts. Polars refuses extra cells, and text that is not UTF-8."""
-    header, width = model.table.header, len(model.names)
-    frame = model.body.parse(b"".join(texts.values()), width, 0)
-    tops = echo_records(frame, header)
-    if len(tops) != len(texts):
-        return
-    spans = [range(top + 1, stop) for top, stop in zip(tops, [*tops[1:], frame.height], strict=True)]
-    cells, blanks = frame.drop(ORIGIN), set(blank_records(frame))
-    ends = sheet_rows(cells[[min(at, span.stop - 1) for span in spans for at in (span.start, span.stop)]], 0)
-    records = frame[ORIGIN].cast(pl.UInt64)
-    for (number, input), span, first, last in zip(texts, spans, ends[::2], ends[1::2], strict=True):
-        if span and not (blanks and blanks.intersection(span)) and not stands_out(first) and not stands_out(last):
-            origin = records.slice(0, len(span)) + number * RECORDS_PER_INPUT
-            yield AlikeSource(model, number, input, cells.slice(span.start, len(span)).hstack([origin], in_place=True))
+def _has_plain_ends(head: bytes, tail: bytes, dialect: Dialect) -> bool:
+    """A line with an odd count of quotes is only a part of its row, so the next line goes with it."""
+    quote = dialect.quote.encode() or b"\n\n\0"
+    stop = head.find(b"\n") + 1
+    while stop and head.count(quote, 0, stop) % 2:
+        stop = head.find(b"\n", stop) + 1
+    start = tail.rfind(b"\n", 0, -1)
+    while start >= 0 and tail.count(quote, start) % 2:
+        start = tail.rfind(b"\n", 0, start)
+    return stop > 0 and start >= 0 and _is_plain(head[:stop], dialect) and _is_plain(tail[start + 1 :], dialect)
+
+
+def _is_plain(record: bytes, dialect: Dialect) -> bool:
+    rows: list[Row] = list(split_rows(record.splitlines(keepends=True), dialect, 0))
+    return len(rows) == 1 and not stands_out(rows[0])

@@ -43,7 +43,16 @@ class Body(NamedTuple):
             yield b"".join(held)
 
 
-def parse(text: bytes | memoryview, dialect: Dialect, width: int, first_record: int, *, truncate: bool) -> pl.DataFrame:
+def parse(
+    text: bytes | memoryview,
+    dialect: Dialect,
+    width: int,
+    first_record: int,
+    *,
+    truncate: bool,
+    empty_quotes: bool = True,
+) -> pl.DataFrame:
+    """`empty_quotes` says that a cell may be `""`; looking for them is slow."""
     frame = pl.read_csv(
         # A row in front keeps Polars from taking the first bytes for a mark or a compressed stream.
         b"-\n" + text,
@@ -51,7 +60,7 @@ def parse(text: bytes | memoryview, dialect: Dialect, width: int, first_record: 
         separator=dialect.delimiter,
         quote_char=dialect.quote or None,
         schema={slot(position): pl.String() for position in range(width)},
-        null_values=[""],
+        null_values=[""] if empty_quotes else None,
         missing_columns="insert",
         extra_columns="ignore" if truncate else "raise",
         raise_if_empty=False,

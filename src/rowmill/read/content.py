@@ -15,13 +15,18 @@ BLOCK_BYTES = 1 * MB
 
 
 class Content:
-    def __init__(self, held: bytes | Path) -> None:
+    def __init__(self, held: bytes | Path, *, hold: bool = True) -> None:
+        self._file = held if isinstance(held, Path) else None
         self.size = len(held) if isinstance(held, bytes) else held.stat().st_size
-        self.held = held.read_bytes() if isinstance(held, Path) and self.size <= SMALL_BYTES else held
+        self.held = self._file.read_bytes() if self._file and hold and self.size <= SMALL_BYTES else held
 
     @property
     def path(self) -> Path | None:
         return self.held if isinstance(self.held, Path) else None
+
+    def let_go(self, scratch: Path) -> None:
+        if isinstance(self.held, bytes):
+            self.held = self._file or spool([self.held], scratch)
 
     def open(self) -> BinaryIO:
         return io.BytesIO(self.held) if isinstance(self.held, bytes) else self.held.open("rb")
@@ -32,6 +37,13 @@ class Content:
         with self.open() as file:
             file.seek(start)
             return file.read(size)
+
+    def ends(self, size: int) -> tuple[bytes, bytes]:
+        """The first and the last bytes, which may overlap."""
+        with self.open() as file:
+            head = file.read(size)
+            file.seek(max(0, self.size - size))
+            return head, file.read(size)
 
     def blocks(self, start: int = 0, stop: int | None = None, *, size: int | None = None) -> Iterator[bytes]:
         left = (self.size if stop is None else stop) - start

@@ -104,7 +104,15 @@ class Source(ABC):
     expected_rows: int  # an estimate, for progress
     comma_separated: bool = False
     point_columns: frozenset[str] = frozenset()  # text columns made from true numbers, as in workbooks and JSON
+    stale: bool = False  # set by `recover` if the input must be opened anew
     counts_lines: bool = True  # whether `lines` gives physical lines or sheet rows, not row numbers
+
+    @property
+    def dtypes(self) -> list[pl.DataType]:
+        return self.sample.dtypes
+
+    def let_go(self) -> None:  # noqa: B027
+        """Keep the rows on disk if that can be done, since the run has too many inputs to hold them all."""
 
     @abstractmethod
     def scan(self, on_rows: OnRows | None = None) -> pl.LazyFrame:
@@ -140,3 +148,7 @@ class Source(ABC):
 
 class Reread(Exception):
     """Raised inside a scan that meets something its first look at the file did not foresee."""
+
+
+# What a closer look at the file may explain.
+UNFORESEEN = (Reread, UnicodeDecodeError, pl.exceptions.PolarsError)

@@ -27,14 +27,13 @@ from rowmill.read.rows import Row
 from rowmill.read.scan.layout import Layout
 from rowmill.read.scan.spans import Span, count_sign
 from rowmill.read.scan.stream import TextScan
-from rowmill.read.source import SAMPLE_ROWS, Input, OnRows, Reading, Reread, Start, Stop
+from rowmill.read.source import SAMPLE_ROWS, UNFORESEEN, Input, OnRows, Reading, Reread, Start, Stop
 from rowmill.read.sums import Sum, add_up
 from rowmill.read.table import Finder, Table
 from rowmill.read.table_source import TableSource
 from rowmill.read.text_grid import Ends, TextGrid
 from rowmill.values.cells import ORIGIN, RECORDS_PER_INPUT
 
-_UNFORESEEN = (Reread, UnicodeDecodeError, pl.exceptions.PolarsError)
 _QUOTED_COMMA = re.compile(rb'^"[^"\n,]*,', re.MULTILINE)
 END_BYTES = 64 * 1024
 HEAD_LINES = SAMPLE_ROWS + 10
@@ -59,24 +58,25 @@ class TextSource(TableSource):
         self.ends: Ends | None = None
         self.stop_offset: int | None = None  # where the text of stopat's marker first stands
         self._text: Text | None = None
+        self._data_offsets: range | None = None
         self._mended: tuple[Body, Body] | None = None
         self._summed: list[Sum] | None = None
         self._mends = False  # whether the quotes and line ends are known to be regular, or have been made so
         try:
             self._open(trusting=True)
-        except _UNFORESEEN:
+        except UNFORESEEN:
             self._look_closer()
 
     def _look_closer(self) -> None:
         """A stray quote needs only mending, which is far quicker than a survey."""
         if not self._mends:
             self._mends = True
-            with suppress(*_UNFORESEEN):
+            with suppress(*UNFORESEEN):
                 return self._open(trusting=True, only_if_mended=True)
         return self._open(trusting=False)
 
     def _open(self, *, trusting: bool, only_if_mended: bool = False) -> None:
-        self.ends = None
+        self.ends = self._data_offsets = None
         if self._text is None or self._text.content is self.content:
             self._text = as_utf8(self.content, self.options.encoding, self.scratch, trusting=trusting)
         opening = read_opening(self._text, self.options, self.start)
@@ -98,8 +98,12 @@ class TextSource(TableSource):
             self.sample = self.sample.filter(pl.col(ORIGIN) % RECORDS_PER_INPUT < self.ends.seam)
             share *= len(self.ends.text) / (self.body.content.size - self.body.start)
         self.expected_rows = round(self.rows / share)
-        assert isinstance(table.grid, TextGrid)
-        table.grid.release()
+        self._grid.release()
+
+    @property
+    def _grid(self) -> TextGrid:
+        assert isinstance(self.table.grid, TextGrid)
+        return self.table.grid
 
     def _find(self, finder: Finder, opening: Opening, trusting: bool) -> Table:
         """The cheapest way that this file allows."""
@@ -188,23 +192,51 @@ class TextSource(TableSource):
             self._look_closer()
         return True
 
+    @property
+    def layout(self) -> Layout:
+        table = self.table
+        return Layout(self.body.dialect, table.grid.width, table.positions, table.header, surveyed=not self.ends)
+
+    @property
+    def sample(self) -> pl.DataFrame:
+        return self.rows_for_plan(None).sample() if self._sample is None else self._sample
+
+    @sample.setter
+    def sample(self, rows: pl.DataFrame) -> None:
+        self._sample: pl.DataFrame | None = rows
+
+    @property
+    def dtypes(self) -> list[pl.DataType]:
+        return [pl.String()] * len(self.names)
+
+    def let_go(self) -> None:
+        assert self._text
+        for content in (self.content, self._text.content, self.body.content):
+            content.let_go(self.scratch)
+        self._offsets()
+        self.complete, self._sample = False, None
+
+    def _offsets(self) -> range:
+        """Where the data rows lie. Finding out needs their lines, which are not kept."""
+        table, grid = self.table, self._grid
+        if self._data_offsets is None:
+            self._data_offsets = range(grid.offset(table.data.start), grid.offset(table.data.stop))
+        grid.release()
+        return self._data_offsets
+
     def scan(self, on_rows: OnRows | None = None) -> pl.LazyFrame:
         return super().scan(on_rows) if self.complete else self.rows_for_plan(on_rows).lazy()
 
     def rows_for_plan(self, on_rows: OnRows | None) -> TextScan:
-        table, grid = self.table, self.table.grid
-        assert isinstance(grid, TextGrid)
-        offsets = range(grid.offset(table.data.start), grid.offset(table.data.stop))
-        span = Span(self.body.content, offsets, self.number * RECORDS_PER_INPUT + table.data.start, table.dropped)
-        layout = Layout(self.body.dialect, grid.width, table.positions, table.header, surveyed=not self.ends)
-        scan = TextScan(layout, [self._counting(span, on_rows) if on_rows else span])
-        grid.release()
-        return scan
+        origin = self.number * RECORDS_PER_INPUT + self.table.data.start
+        span = Span(self.body.content, self._offsets(), origin, self.table.dropped)
+        return TextScan(self.layout, [self._counting(span, on_rows) if on_rows else span])
 
     def _counting(self, span: Span, on_rows: OnRows) -> Span:
         """Rows are counted as they pass, and one column is added up to compare with the report's total."""
         self.rows = 0
         sums = self.sums_to_check()
+        self._grid.release()
         self._summed = summed = [column for column in sums if column.position == sums[0].position]
 
         def count(frame: pl.DataFrame) -> None:
@@ -236,6 +268,7 @@ class TextSource(TableSource):
 
     def reading(self) -> Reading:
         reading, ends = super().reading(), self.ends
+        self._grid.release()
         if ends is None:
             return reading
         seam_line = ends.lines([ends.seam])[0]

@@ -93,11 +93,12 @@ def _likely_kind(run: Run, value: Value, layout: str | None, zones: Zones | None
 def _read(table: Table, value: Value, site: Site, layout: str | None, zones: Zones | None) -> pl.Expr:
     ledger = table.run.ledger
     by_convention = Reader(table, value, DAYFIRST, site)
+    by_layout = table.remembering(lambda text: parse_dates(text, True, layout))
     seen = ledger.date_kinds.setdefault(site, {})
 
     def read(columns: Sequence[pl.Series]) -> pl.Series:
         text, origin = columns
-        written = parse_dates(text, True, layout) if layout else by_convention(text, origin)
+        written = by_layout(text) if layout else by_convention(text, origin)
         for kind, rows in _kinds(written, zones).items():
             if rows.any():
                 first = rows.arg_max() or 0

@@ -5,6 +5,7 @@ the guess, asks for another attempt, or reports that the values allow two readin
 """
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -26,6 +27,8 @@ class Convention(NamedTuple):
     setting: str
     choices: tuple[str, str]
     parse: Callable[[pl.Series, str], pl.Series]
+    is_quick: Callable[[pl.Series, str], bool]  # whether parsing is likely to cost less than looking results up
+    regardless: Callable[[pl.Series], pl.Series | None]  # the parsed cells, if they plainly leave no choice
     comparable: Callable[[pl.Series], pl.Series]  # of parsed cells; null where unreadable
     matters: Callable[[pl.Series], pl.Series]  # a cheap test for the cells that the choice could affect
     proves_nothing: str | None  # a pattern for the commonest such cells
@@ -38,6 +41,8 @@ DECIMAL = Convention(
     "decimal",
     numbers.MARKS,
     lambda text, mark: numbers.parse_numbers(text, "." if mark == "." else ","),
+    lambda text, mark: mark == "." and numbers.starts_plain(text),
+    numbers.parse_whole_numbers,
     lambda parsed: parsed,
     numbers.has_mark,
     r"^[-$€£]?(?:[0-9 -]*|[1-9][0-9]{0,2}[.,][0-9]{3})$",
@@ -49,6 +54,8 @@ DAYFIRST = Convention(
     "dayfirst",
     ("true", "false"),
     lambda text, choice: dates.parse_dates(text, choice == "true"),
+    lambda text, choice: False,
+    lambda text: None,
     lambda parsed: parsed.struct.field("moment"),
     dates.has_day_and_month_numbers,
     None,
@@ -69,10 +76,13 @@ class Reader:
         self.own_setting = getattr(table.run.rules, convention.setting)
         self.sees_every_row = table.intact and table.active is None and value.as_read
         self.fixed: dict[int, str | None] = {}
+        self._remembered = {c: table.remembering(partial(_parse_by, convention, c)) for c in convention.choices}
 
     def __call__(self, text: pl.Series, origin: pl.Series) -> pl.Series:
         convention = self.convention
-        origin = origin.fill_null(strategy="min")
+        if (parsed := convention.regardless(text)) is not None:
+            return parsed
+        origin = origin.fill_null(strategy="min") if origin.has_nulls() else origin
         low, high = origin.min(), origin.max()
         if not isinstance(low, int) or not isinstance(high, int):
             return convention.parse(text, convention.choices[0])
@@ -83,7 +93,7 @@ class Reader:
         self._observe(text, origin, [strand for strand in unset if not self._proven_by(strand, low)], low)
         choices = {strand: self._choice(strand) for strand in strands}
         first, *second = dict.fromkeys([choice for choice in choices.values() if choice] or convention.choices[:1])
-        parsed = convention.parse(text, first)
+        parsed = convention.parse(text, first) if convention.is_quick(text, first) else self._remembered[first](text)
         if second:
             theirs = (origin // COLUMN_TAG).is_in([strand for strand in strands if choices[strand] == second[0]])
             parsed = convention.parse(text.set(~theirs, None), second[0]).zip_with(theirs, parsed)
@@ -146,6 +156,10 @@ class Reader:
                 evidence.doubt = min(Cell(at, value), evidence.doubt or Cell(at, value))
             else:
                 self.ledger.keep_first(evidence.proofs, shows, Cell(at, value))
+
+
+def _parse_by(convention: Convention, choice: str, text: pl.Series) -> pl.Series:
+    return convention.parse(text, choice)
 
 
 def settle(run: Run, *, whole_files: bool) -> list[str]:
@@ -233,8 +247,8 @@ def _marks_of_number_columns(source: Source, batches: Iterable[pl.DataFrame]) ->
     """Only columns that are all numbers count: `1,2` in a column of lists proves nothing."""
     marks: dict[str, set[str]] = {
         slot(at): set()
-        for at, name in enumerate(source.names)
-        if source.sample.schema[slot(at)] == pl.String and name not in source.point_columns
+        for at, (name, dtype) in enumerate(zip(source.names, source.dtypes, strict=True))
+        if dtype == pl.String and name not in source.point_columns
     }
     for batch in batches:
         for name in list(marks):

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rowmill.table.table import Table
 
 Action = Literal["error", "empty", "reject", "flag"]
+FEWEST_ROWS_TO_REWRITE = 100_000
 
 
 class Rules(NamedTuple):
@@ -61,6 +62,11 @@ class Run(ABC):
 
     def new_slot(self) -> str:
         return f"s{next(self._slots)}"
+
+    def is_large(self) -> bool:
+        """Whether rewrites are allowed, and there are rows enough for them to pay."""
+        rows = sum(source.expected_rows for source in self.sources.values())
+        return self.lessons.rewrites and rows >= FEWEST_ROWS_TO_REWRITE
 
     def ledger_for(self, table: "Table") -> Ledger:
         """Where a table's rows are counted."""

@@ -13,6 +13,7 @@ from rowmill.table.ledger import Cell, Fault, StepRef
 from rowmill.table.run import Run
 from rowmill.table.value import EMPTY, Value, choose
 from rowmill.values.cells import ORIGIN, CellFault, blank_to_null, slot
+from rowmill.values.repeats import Kernel, OncePerValue
 
 Watcher = Callable[[pl.DataFrame], None]
 
@@ -234,9 +235,26 @@ class Table:
         name = rows.meta.output_name()
         return self.watch(lambda batch: ledger.count(step, what, int(batch[name].sum())), rows)
 
-    def compute(self, kernel: Callable[[pl.Series], pl.Series], value: Value, dtype: pl.DataType) -> pl.Expr:
+    @property
+    def may_repeat_values(self) -> bool:
+        return self.run.is_large() and not self.grouped
+
+    def remembering(self, kernel: Kernel) -> Kernel:
+        """For a function of text whose result for a cell depends on that cell alone."""
+        return OncePerValue(kernel) if self.may_repeat_values else kernel
+
+    def derive(self, text: pl.Expr, work: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
+        """`work(text)`, for work that is too costly to repeat for equal cells."""
+        if not self.may_repeat_values:
+            return self.let(work(text))
+        result = work(pl.first())
+        kernel = OncePerValue(lambda cells: cells.to_frame().select(result).to_series())
+        dtype = pl.LazyFrame(schema={"text": pl.String}).select(result).collect_schema().dtypes()[0]
+        return self.let(text.map_batches(kernel, dtype, is_elementwise=True))
+
+    def compute(self, kernel: Kernel, value: Value, dtype: pl.DataType) -> pl.Expr:
         """Run a column function on each batch of a value's text. It may raise CellFault."""
-        ledger, site = self.run.ledger, self.run.new_site()
+        ledger, site, kernel = self.run.ledger, self.run.new_site(), self.remembering(kernel)
 
         def run(columns: Sequence[pl.Series]) -> pl.Series:
             text, origin = columns

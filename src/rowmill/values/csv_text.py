@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from rowmill.values.cells import blank_to_null
-from rowmill.values.octets import places
+from rowmill.values.octets import all_bytes, places
 
 QUOTE = '"'
 
@@ -23,13 +22,5 @@ def in_csv(cells: pl.DataFrame, delimiter: str, names: Sequence[str]) -> pl.Data
 
 def _may_need_quotes(column: pl.Series, delimiter: str) -> bool:
     """Searching all the text at once is three times as fast as searching each cell."""
-    if not column.count():
-        return False
-    octets = column.cast(pl.Binary).cast(pl.List(pl.UInt8)).explode(empty_as_null=False, keep_nulls=False)
-    return any((octets == ord(sign)).any() for sign in f'"\r\n{delimiter}') or (column == "").any()
-
-
-def from_csv(quoted: pl.Series, quote: str) -> pl.Series:
-    """Cells that are all in quotes."""
-    bare = pl.first().str.slice(1).str.head(-1).str.replace_all(2 * quote, quote, literal=True)
-    return quoted.to_frame().select(blank_to_null(bare)).to_series()
+    signs = f'"\r\n{delimiter}'.encode()
+    return any((octets == sign).any() for octets in all_bytes(column) for sign in signs) or (column == "").any()

@@ -96,7 +96,7 @@ def _parse_spelt(text: pl.Series, mark: Mark) -> pl.Series:
 
 def parse_numbers(text: pl.Series, decimal: Mark) -> pl.Series:
     """Null where a cell is empty or unreadable. Each pass is tried only if the cheaper one before it left some."""
-    if decimal == "." and _starts_plain(text):
+    if decimal == "." and starts_plain(text):
         numbers = text.cast(NUMBER, strict=False)
         if numbers.null_count() == text.null_count():
             return numbers
@@ -108,7 +108,15 @@ def parse_numbers(text: pl.Series, decimal: Mark) -> pl.Series:
     return numbers
 
 
-def _starts_plain(text: pl.Series) -> bool:
+def parse_whole_numbers(text: pl.Series) -> pl.Series | None:
+    """None unless every cell is empty or a bare whole number."""
+    if not all(cell is None or cell.isdigit() for cell in text.head(12).to_list()):
+        return None
+    whole = text.cast(pl.Int64, strict=False)
+    return whole.cast(NUMBER) if whole.null_count() == text.null_count() else None
+
+
+def starts_plain(text: pl.Series) -> bool:
     return all(cell is None or is_plain_number(cell) for cell in text.head(12).to_list())
 
 

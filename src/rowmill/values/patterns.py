@@ -12,14 +12,13 @@ from rowmill.errors import RecipeError, near_match, quoted
 from rowmill.values import pattern_syntax
 from rowmill.values.cells import CellFault
 from rowmill.values.pattern_syntax import NeedsBacktracking, Speller
+from rowmill.values.repeats import Kernel
 
 SECONDS_A_VALUE = 2.0
 LONGEST_PATTERN = 100_000
 _REMEMBERED_VALUES = 1 << 16
 _FLAG_NAMES = {"ignorecase": re.I, "multiline": re.M, "dotall": re.S, "verbose": re.X, "ascii": re.A, "unicode": 0}
 _FLAG_LETTERS = {"i": re.I, "m": re.M, "s": re.S, "x": re.X, "a": re.A, "u": 0, "g": 0}
-
-Kernel = Callable[[pl.Series], pl.Series]
 
 
 def read_flags(words: Sequence[str]) -> int:

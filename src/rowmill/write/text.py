@@ -52,14 +52,17 @@ class Delimited:
 
     def _quoted(self, carried: Carried) -> pl.LazyFrame:
         """The sink would quote the carried text too, so here the other cells get their quotes beforehand."""
-        frame = carried.frame.select(
-            self._cell(pl.col(name), dtype) for name, dtype in carried.frame.collect_schema().items()
-        )
-        texts = [
+        schema = carried.frame.collect_schema()
+        frame = carried.frame.select(starmap(self._cell, zip(map(pl.col, schema), schema.values(), strict=True)))
+        # Of the signs in numbers and dates, only the point can be a delimiter.
+        bare = [
             name
-            for name, dtype in frame.collect_schema().items()
-            if dtype == pl.String and name not in carried.verbatim
+            for name, dtype in schema.items()
+            if dtype.is_integer() or dtype == pl.Date or (dtype.is_numeric() and self._delimiter != ".")
         ]
+        texts = [name for name in schema if name not in {*carried.verbatim, *bare}]
+        if not texts:
+            return frame
         return frame.map_batches(
             lambda batch: in_csv(batch, self._delimiter, texts), streamable=True, validate_output_schema=False
         )

@@ -5,54 +5,77 @@ from functools import cached_property
 import polars as pl
 
 from rowmill.read.quoting import Dialect
-from rowmill.values.octets import all_but, counting, every, places
+from rowmill.values.octets import all_but, counting, odd_so_far, places
 
-LF, CR = b"\n\r"
+LF, CR, SPACE = b"\n\r "
 _NO_QUOTE = 0xFF  # not in UTF-8
 
 
 class Block:
     """The text starts with the line end before its first record, and ends with that of its last.
 
-    It is passed over once, for its marks: the few bytes that may matter. All else is worked out from those.
+    One pass over it finds its marks: separators, quotes and white space, and any other signs that come cheaply with
+    them. The rest is worked out from those, as masks with a bit for each mark.
     """
 
-    def __init__(self, octets: pl.Series, dialect: Dialect, *, quotes_only: bool = False) -> None:
-        """With `quotes_only`, it is quicker, but can tell only whether it is regular."""
+    def __init__(self, octets: pl.Series, dialect: Dialect, *, with_cells: bool = True) -> None:
+        """Without `with_cells` it is quicker, but knows only of records and quotes."""
         self.octets, self.dialect = octets, dialect
         self.delimiter, self.quote = ord(dialect.delimiter), ord(dialect.quote) if dialect.quote else _NO_QUOTE
-        is_mark = self._marks_among(octets, quotes_only)
-        self._places = places(is_mark)
-        self._marks = octets[self._places] if quotes_only else octets.filter(is_mark)
-        self._is_quote = self._marks == self.quote
-        self._quotes = self._places.filter(self._is_quote)
-        self.quote_pairs = len(self._quotes) // 2
-        self.returns = self._places.filter(self._marks == CR)
-        self.lone_returns = self.returns.filter(octets[self.returns + 1] != LF) if len(self.returns) else self.returns
+        signs = (dialect.delimiter + dialect.quote).encode()
+        is_mark = _marks_among(octets, signs) if with_cells else (octets <= CR) | (octets == self.quote)
+        self._places, marks = places(is_mark), octets.filter(is_mark)
+        self._is_quote, self._is_return, is_line_end = marks == self.quote, marks == CR, marks == LF
+        self.has_quotes, self.has_returns = self._is_quote.any(), self._is_return.any()
+        self._is_quoted = odd_so_far(self._is_quote) if self.has_quotes else self._is_quote
+        self._is_separator = (marks == self.delimiter) | is_line_end
+        self._ends_cell = self._is_separator & ~self._is_quoted
+        self._ends_record = is_line_end & self._ends_cell
+        self.records = int(self._ends_record.sum()) - 1
 
-    def _marks_among(self, octets: pl.Series, quotes_only: bool) -> pl.Series:
-        if quotes_only:
-            return (octets == self.quote) | (octets == CR)
-        # One comparison finds all the signs that come before the digits and letters.
-        signs = [self.delimiter, *self.dialect.quote.encode()]
-        is_mark = octets <= max(CR, *(sign * (sign < ord("-")) for sign in signs))
-        for sign in signs:
-            is_mark = is_mark if sign < ord("-") else is_mark | (octets == sign)
-        return is_mark
+    @cached_property
+    def separators(self) -> pl.Series:
+        """The places of the delimiters and line ends that are outside quotes."""
+        return self._places.filter(self._ends_cell)
+
+    @cached_property
+    def record_ends(self) -> pl.Series:
+        return self._places.filter(self._ends_record)
+
+    @cached_property
+    def _pairs(self) -> tuple[pl.Series, pl.Series]:
+        """The places of the opening and of the closing quotes. To this, `"a""b"` is two pairs that touch."""
+        opens = self._is_quote & self._is_quoted
+        return self._places.filter(opens), self._places.filter(self._is_quote ^ opens)
 
     @cached_property
     def _around_pairs(self) -> tuple[pl.Series, pl.Series]:
-        """The byte before each pair of quotes, and the one after. To this, `"a""b"` is two pairs that touch."""
-        opening, closing = _by_turns(self._quotes)
-        return self.octets[opening - 1], self.octets[closing + 1]
+        return self.octets[self._pairs[0] - 1], self.octets[self._pairs[1] + 1]
+
+    @cached_property
+    def cells_with_doubled_quotes(self) -> pl.Series:
+        """Cells count from 0 through the whole block. One comes as often as it has them."""
+        if not self.has_quotes or not (is_doubled := self._around_pairs[1] == self.quote).any():
+            return counting(0)
+        closes = self._is_quote & ~self._is_quoted
+        among_cell_ends = places(closes.filter(closes | self._ends_cell))
+        return (among_cell_ends - counting(len(among_cell_ends))).filter(is_doubled) - 1
+
+    @property
+    def may_have_empty_quotes(self) -> bool:
+        return self.has_quotes and (self._pairs[0] + 1 == self._pairs[1]).any()
+
+    def has_lone_returns(self, *, quoted: bool) -> bool:
+        if not self.has_returns:
+            return False
+        returns = self._places.filter(self._is_return & (self._is_quoted if quoted else ~self._is_quoted))
+        return (self.octets[returns + 1] != LF).any()
 
     def is_regular(self) -> bool:
         """Whether there is nothing for `mend` to do. Polars would read `"a" and "b"` as `a and b` without a word."""
-        if len(self._quotes) % 2:
+        if self._is_quoted[-1] or self.has_lone_returns(quoted=False):
             return False
-        if len(self.lone_returns) and (self._quotes.search_sorted(self.lone_returns) % 2 == 0).any():
-            return False
-        if not self.quote_pairs:
+        if not self.has_quotes:
             return True
         before, after = self._around_pairs
         return (self._borders(before) & (self._borders(after) | (after == CR))).all()
@@ -60,64 +83,34 @@ class Block:
     def _borders(self, octets: pl.Series) -> pl.Series:
         return (octets == self.delimiter) | (octets == LF) | (octets == self.quote)
 
-    @cached_property
-    def _is_line_end(self) -> pl.Series:
-        return self._marks == LF
-
-    @cached_property
-    def _is_separator(self) -> pl.Series:
-        return (self._marks == self.delimiter) | self._is_line_end
-
-    @cached_property
-    def _separators_before(self) -> tuple[pl.Series, pl.Series]:
-        """How many separators come before each opening quote, and before each closing one."""
-        among_both = places(self._is_quote.filter(self._is_separator | self._is_quote))
-        return _by_turns(among_both - counting(len(among_both)))
-
-    @cached_property
-    def _is_outside(self) -> pl.Series:
-        """For each mark, whether it is a separator outside quotes."""
-        if not self.quote_pairs:
-            return self._is_separator
-        first, stop = self._separators_before
-        if not (holds := first < stop).any():
-            return self._is_separator
-        opening, closing = (quotes.filter(holds) for quotes in _by_turns(places(self._is_quote)))
-        inside = pl.int_ranges(opening, closing, dtype=pl.UInt32, eager=True).explode()
-        return self._is_separator & all_but(len(self._marks), inside)
-
-    @cached_property
-    def separators(self) -> pl.Series:
-        """The places of the delimiters and line ends that are outside quotes."""
-        return self._places.filter(self._is_outside)
-
-    @cached_property
-    def records(self) -> int:
-        return int((self._is_line_end & self._is_outside).sum()) - 1
-
     def is_rectangular(self, width: int) -> bool:
-        if len(self.separators) != self.records * width + 1:
+        if self._ends_cell.sum() != self.records * width + 1:
             return False
-        ending_records = places(self._is_line_end.filter(self._is_outside))
-        return ending_records.equals(counting(self.records + 1) * width)
+        return places(self._ends_record.filter(self._ends_cell)).equals(counting(self.records + 1) * width)
 
-    @cached_property
-    def quoted_cells(self) -> pl.Series:
-        """Cells count from 0 through the whole block."""
-        first, stop = self._separators_before
-        return (stop - (stop - first).cum_sum() - 1).filter(self._around_pairs[0] != self.quote)
+    def may_have_blank_records(self) -> bool:
+        """A blank record is all marks."""
+        others_before = self.record_ends - places(self._ends_record)
+        return (others_before.slice(1) == others_before.slice(0, self.records)).any()
 
     def without_needless_quotes(self) -> "Block":
-        """The same cells, quoted only if they hold a separator or a quote. It must have no lone returns."""
-        if not self.quote_pairs:
+        """The same cells, quoted only if they hold a separator or a quote. A lone return would lose its quotes."""
+        if not self.has_quotes:
             return self
-        (first, stop), (before, after) = self._separators_before, self._around_pairs
-        needless = (first == stop) & (before != self.quote) & (after != self.quote)
-        if not needless.any():
+        matters = self._is_separator | self._is_quote
+        is_quote, opens = self._is_quote.filter(matters), (self._is_quote & self._is_quoted).filter(matters)
+        before, after = self._around_pairs
+        holds_none = is_quote.slice(1).filter(opens.slice(0, len(opens) - 1))
+        if not (needless := holds_none & (before != self.quote) & (after != self.quote)).any():
             return self
-        dropped = pl.concat([quotes.filter(needless) for quotes in _by_turns(self._quotes)])
+        dropped = pl.concat([quotes.filter(needless) for quotes in self._pairs])
         return Block(self.octets.filter(all_but(len(self.octets), dropped)), self.dialect)
 
 
-def _by_turns(column: pl.Series) -> tuple[pl.Series, pl.Series]:
-    return every(column, 2), every(column, 2, 1)
+def _marks_among(octets: pl.Series, signs: bytes) -> pl.Series:
+    """One comparison finds all the signs that come before those of numbers."""
+    early = [sign for sign in signs if sign < ord("-")]
+    is_mark = octets <= max([SPACE, *early])
+    for sign in set(signs).difference(early):
+        is_mark |= octets == sign
+    return is_mark

@@ -6,10 +6,7 @@ from functools import cached_property, lru_cache
 import polars as pl
 
 from rowmill.read.scan.block import CR, Block
-from rowmill.values.csv_text import from_csv
 from rowmill.values.octets import counting, every, texts_between
-
-_LAST_UNSURE = ord('"')  # spaces and control characters come before it
 
 
 class Cells:
@@ -20,58 +17,64 @@ class Cells:
 
     def stretch(self, positions: range) -> pl.Series:
         """The CSV text of some neighbouring columns."""
-        return every(self._with_gaps((positions.start, positions.stop)), 2)
+        return every(texts_between(self.block.octets, self._offsets((positions.start, positions.stop))[0]), 2)
 
     def columns(self, positions: Sequence[int]) -> list[pl.Series]:
         """The positions must rise."""
         if not positions:
             return []
-        with_gaps = self._with_gaps(tuple(edge for position in positions for edge in (position, position + 1)))
-        if (is_empty := with_gaps == "").any():
-            with_gaps = with_gaps.set(is_empty, None)
-        columns = (every(with_gaps, 2 * len(positions), 2 * at) for at in range(len(positions)))
-        return list(map(self._without_quotes, columns, positions))
-
-    def _with_gaps(self, edges: tuple[int, ...]) -> pl.Series:
-        """Row by row, the text between each two edges, and then what lies before the next two."""
-        block, count = self.block, len(edges) * self.height
-        wanted, is_start = _pattern(self.width, edges, 1 << self.height.bit_length())
-        offsets = block.separators[wanted.slice(0, count)] + is_start.slice(0, count)
-        if edges[-1] == self.width and len(block.returns):
-            offsets -= (block.octets[offsets - 1] == CR).cast(pl.UInt32)
-        return texts_between(block.octets, offsets)
+        block = self.block
+        offsets, is_end, inwards = self._offsets(
+            tuple(edge for position in positions for edge in (position, position + 1))
+        )
+        if block.has_quotes and (at_quote := block.octets[offsets - is_end] == block.quote).any():
+            moved = at_quote.cast(pl.UInt32)
+            offsets = offsets + moved * inwards
+        texts = texts_between(block.octets, offsets)
+        if (is_empty := texts == "").any():
+            texts = texts.set(is_empty, None)
+        rows = counting(self.height) * (2 * len(positions))
+        return [self._undoubled(texts[rows + 2 * at], position) for at, position in enumerate(positions)]
 
     @cached_property
-    def _quoted_positions(self) -> pl.Series:
-        return self.block.quoted_cells % self.width
+    def _doubled(self) -> tuple[pl.Series, set[int]]:
+        positions = self.block.cells_with_doubled_quotes % self.width
+        return positions, set(positions.to_list())
 
-    def _without_quotes(self, cells: pl.Series, position: int) -> pl.Series:
-        if not self.block.quote_pairs or not (here := self._quoted_positions == position).any():
+    def _undoubled(self, cells: pl.Series, position: int) -> pl.Series:
+        positions, distinct = self._doubled
+        if position not in distinct:
             return cells
-        rows = self.block.quoted_cells.filter(here) // self.width
-        return cells.scatter(rows, from_csv(cells[rows], self.block.dialect.quote))
+        quote = self.block.dialect.quote
+        rows = self.block.cells_with_doubled_quotes.filter(positions == position) // self.width
+        return cells.scatter(rows, cells[rows].str.replace_all(2 * quote, quote, literal=True))
 
-    def _first_bytes(self, position: int) -> pl.Series:
-        return self.block.octets[every(self.block.separators, self.width, position).slice(0, self.height) + 1]
-
-    def may_have_blank_records(self) -> bool:
-        block, unsure = self.block, None
-        for position in range(self.width):
-            first = self._first_bytes(position)
-            here = (first <= _LAST_UNSURE) | (first == block.delimiter) | (first == block.quote)
-            unsure = here if unsure is None else unsure & here
-            if not unsure.any():
-                return False
-        return True
+    def _offsets(self, edges: tuple[int, ...]) -> tuple[pl.Series, ...]:
+        """Row by row, where the text between each two edges starts and ends; and the last two of `_patterns`."""
+        block, count = self.block, len(edges) * self.height
+        wanted, is_start, *others = (
+            pattern.slice(0, count) for pattern in _patterns(self.width, edges, 1 << self.height.bit_length())
+        )
+        offsets = block.separators[wanted] + is_start
+        if edges[-1] == self.width and block.has_returns:
+            offsets -= (block.octets[offsets - 1] == CR).cast(pl.UInt32)
+        return offsets, *others
 
     def holds(self, position: int, text: str) -> bool:
-        first = self._first_bytes(position)
-        likely = (first == text.encode()[0]) | (first == self.block.quote)
-        return likely.any() and (self.columns([position])[0] == text).any()
+        """The cells are read only if one starts like the text, with or without a quote in front."""
+        block, first = self.block, text.encode()[0]
+        starts = every(block.separators, self.width, position).slice(0, self.height) + 1
+        first_bytes = block.octets[starts]
+        likely = (first_bytes == first).any() or (
+            block.octets[starts.filter(first_bytes == block.quote) + 1] == first
+        ).any()
+        return likely and (self.columns([position])[0] == text).any()
 
 
 @lru_cache(maxsize=16)
-def _pattern(width: int, edges: tuple[int, ...], height: int) -> tuple[pl.Series, pl.Series]:
-    """Row by row, which separators lie at the edges; and 1 for those that the text starts after."""
+def _patterns(width: int, edges: tuple[int, ...], height: int) -> tuple[pl.Series, ...]:
+    """For each edge of each row: its separator, whether it starts a text, whether it ends one, and the step inwards."""
     place = counting(height * len(edges))
-    return place // len(edges) * width + pl.Series(edges, dtype=pl.UInt32)[place % len(edges)], 1 - place % 2
+    wanted = place // len(edges) * width + pl.Series(edges, dtype=pl.UInt32)[place % len(edges)]
+    is_end = place % 2
+    return wanted, 1 - is_end, is_end, 1 - is_end * 2  # -1 wraps round, and back when it is added

@@ -16,11 +16,9 @@ from rowmill.read.scan.spans import Text
 from rowmill.read.source import Reread
 from rowmill.values.cells import slot
 from rowmill.values.csv_text import in_csv
-from rowmill.values.octets import buffer_of, check_utf8, every
+from rowmill.values.octets import buffer_of, check_utf8
 
-# Polars' parser is the faster for more than this share of the columns, or with quotes closer together than this.
-_MOST_OF_COLUMNS_CUT = 0.65
-_FEWEST_BYTES_A_QUOTE = 50
+_MOST_OF_COLUMNS_CUT = 0.6
 
 
 class Wanted(NamedTuple):
@@ -45,35 +43,27 @@ class Layout(NamedTuple):
         return self._replace(header=other.header) == other and self.header.cells == other.header.cells
 
     def read(self, text: Text, wanted: Wanted) -> Parsed:
-        cuts = bool(wanted.stretches) or self._gains_by_cutting(text, wanted)
-        block = Block(text.octets, self.dialect, quotes_only=not cuts)
+        """Polars' parser takes the blocks of which most cells are wanted, and any that is out of the ordinary."""
+        cuts = bool(wanted.stretches) or len(wanted.columns) <= _MOST_OF_COLUMNS_CUT * self.width
+        block = Block(text.octets, self.dialect, with_cells=cuts)
         if not self.surveyed and not block.is_regular():
             raise Reread
-        if cuts and (cut := self._cut(block, text.ends, wanted)):
-            return cut
-        edges = pairwise([0, *text.ends])
-        frames = [self._parse(block, text.octets.slice(start + 1, end - start)) for start, end in edges]
-        frame = pl.concat(frames, rechunk=len(frames) > 1)
+        heights = [block.records] if len(text.ends) == 1 else self._heights(block, text.ends)
+        if cuts and (cells := self._cells(block, wanted)):
+            return Parsed(cells.columns(wanted.columns), list(map(cells.stretch, wanted.stretches)), heights)
+        frame = self._parse(block)
         stretches = [self._as_csv(frame, stretch) for stretch in wanted.stretches]
-        return Parsed([frame[slot(at)] for at in wanted.columns], stretches, [frame.height for frame in frames])
+        return Parsed([frame[slot(at)] for at in wanted.columns], stretches, heights)
 
-    def _gains_by_cutting(self, text: Text, wanted: Wanted) -> bool:
-        start = text.octets.slice(0, 1 << 16)
-        few_quotes = (start == ord(self.dialect.quote or "\0")).sum() * _FEWEST_BYTES_A_QUOTE <= len(start)
-        return few_quotes and len(wanted.columns) <= _MOST_OF_COLUMNS_CUT * self.width
-
-    def _cut(self, block: Block, ends: list[int], wanted: Wanted) -> Parsed | None:
-        if (wanted.stretches and len(block.lone_returns)) or not block.is_rectangular(self.width):
+    def _cells(self, block: Block, wanted: Wanted) -> Cells | None:
+        if not block.is_rectangular(self.width) or (wanted.stretches and block.has_lone_returns(quoted=True)):
             return None
         check_utf8(block.octets)
-        heights = [block.records] if len(ends) == 1 else self._heights(block, ends)
         cells = Cells(block.without_needless_quotes() if wanted.stretches else block, self.width)
-        if not self.surveyed and self._may_be_odd(cells):
-            return None
-        return Parsed(cells.columns(wanted.columns), list(map(cells.stretch, wanted.stretches)), heights)
+        return cells if self.surveyed or not self._may_be_odd(cells) else None
 
     def _heights(self, block: Block, ends: list[int]) -> list[int]:
-        record_ends = every(block.separators, self.width)
+        record_ends = block.record_ends
         records = record_ends.search_sorted(pl.Series(ends, dtype=pl.UInt32))
         if record_ends[records].to_list() != ends:
             raise Reread  # a quote that one file opens and another closes
@@ -82,15 +72,21 @@ class Layout(NamedTuple):
     def _may_be_odd(self, cells: Cells) -> bool:
         echoed = echoed_name(self.header)
         return (
-            cells.may_have_blank_records()
+            cells.block.may_have_blank_records()
             or (echoed is not None and cells.holds(*echoed))
             or any(column.count() for column in cells.columns(self._unread()))
         )
 
-    def _parse(self, block: Block, octets: pl.Series) -> pl.DataFrame:
-        if block.quote_pairs and len(octets) + 1 < len(block.octets) and int((octets == block.quote).sum()) % 2:
-            raise Reread
-        frame = parse(buffer_of(octets), self.dialect, self.width, 0, truncate=self.surveyed)
+    def _parse(self, block: Block) -> pl.DataFrame:
+        frame = parse(
+            buffer_of(block.octets)[1:],
+            self.dialect,
+            self.width,
+            0,
+            truncate=self.surveyed,
+            empty_quotes=block.may_have_empty_quotes,
+        )
+        assert frame.height == block.records
         if not self.surveyed and (
             blank_records(frame)
             or echo_records(frame, self.header)

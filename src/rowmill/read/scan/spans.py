@@ -14,8 +14,9 @@ from rowmill.read.scan.block import LF
 from rowmill.read.source import Reread
 from rowmill.values.octets import octets_of
 
-# Smaller blocks spend their time in Python, and larger ones fall out of the processor's cache.
-_BLOCKS_AT_ONCE = 4
+# Each block has a fixed cost in Python, but a short scan needs several to keep the cores busy.
+_BLOCKS_A_SCAN = 24
+_LARGEST_BLOCK = 8
 
 
 class Span(NamedTuple):
@@ -36,7 +37,8 @@ class Text(NamedTuple):
 
 
 def texts_of(spans: Sequence[Span], quote: str, *, surveyed: bool, size: int | None = None) -> Iterator[Text]:
-    size = size or _BLOCKS_AT_ONCE * contents.BLOCK_BYTES
+    even = sum(len(span.offsets) for span in spans) // _BLOCKS_A_SCAN
+    size = size or max(contents.BLOCK_BYTES, min(even, _LARGEST_BLOCK * contents.BLOCK_BYTES))
     small: dict[int, Span] = {}
     held = 0
     for number, span in enumerate(spans):

@@ -8,6 +8,7 @@ from typing import TypeVar
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from rowmill.read import content as contents
 from rowmill.read.grid import without
 from rowmill.read.scan.block import Block
 from rowmill.read.scan.layout import Layout, Parsed, Wanted
@@ -47,6 +48,14 @@ class TextScan:
 
         return register_io_source(as_asked, schema={**dict.fromkeys(names, pl.String()), ORIGIN: pl.UInt64()})
 
+    def sample(self) -> pl.DataFrame:
+        """The rows of the first block, which is the whole of a small file."""
+        schema = {**{slot(at): pl.String() for at in range(len(self.layout.positions))}, ORIGIN: pl.UInt64()}
+        return next(self.frames(list(schema), size=contents.SMALL_BYTES), pl.DataFrame(schema=schema))
+
+    def check(self) -> None:
+        deque(self.frames([ORIGIN]), maxlen=0)
+
     def can_carry(self, delimiter: str) -> bool:
         """Whether riders can still be set, and the first lines suggest that their text will need no rebuilding."""
         dialect = self.layout.dialect
@@ -60,7 +69,7 @@ class TextScan:
         """Whether the next column is also the next in the file."""
         return self.layout.positions[column + 1] == self.layout.positions[column] + 1
 
-    def frames(self, names: Sequence[str]) -> Iterator[pl.DataFrame]:
+    def frames(self, names: Sequence[str], *, size: int | None = None) -> Iterator[pl.DataFrame]:
         self._started = True
         layout, spans, asked = self.layout, self.spans, set(names)
         positions = {slot(at): position for at, position in enumerate(layout.positions) if slot(at) in asked}
@@ -73,7 +82,8 @@ class TextScan:
         def read(text: Text) -> tuple[list[int], Parsed]:
             return text.spans, layout.read(text, wanted)
 
-        for numbers, parsed in _ahead(read, texts_of(spans, layout.dialect.quote, surveyed=layout.surveyed)):
+        texts = texts_of(spans, layout.dialect.quote, surveyed=layout.surveyed, size=size)
+        for numbers, parsed in map(read, texts) if size else _ahead(read, texts):
             origin, cells = (
                 _origins(origins, numbers, parsed.heights),
                 dict(zip(wanted.columns, parsed.columns, strict=True)),
@@ -109,7 +119,10 @@ def _told(spans: list[Span], heights: list[int], watched: pl.DataFrame) -> pl.Se
 
 def _ahead(work: Callable[[_T], _R], tasks: Iterable[_T]) -> Iterator[_R]:
     """Results in order. Unlike `Executor.map`, it takes only a few tasks at a time."""
-    threads = max(1, min(pl.thread_pool_size() // 2, _MOST_THREADS))
+    threads = min(pl.thread_pool_size() // 2, _MOST_THREADS)
+    if threads < 2:
+        yield from map(work, tasks)
+        return
     pending: deque[Future[_R]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for task in tasks:

@@ -47,9 +47,7 @@ class Unnest(ReadsCells, RowStep):
 
     def apply(self, table: Table) -> None:
         source = table[self.field]
-        items = tidy_separators(source.text, self.delimiter).str.split(separator_text(self.delimiter))
-        items = items.list.eval(pl.element().str.strip_chars()) if self.trim else items
-        items = table.let(table.masked(items if self.keep_empty else items.list.filter(pl.element() != "")))
+        items = table.let(table.masked(self._items(source.text)))
         size = table.let(items.list.len().fill_null(1).clip(lower_bound=1).cast(pl.Int64))
         measures = {measure.label: measure for measure in (table[name] for name in self.share)}
         if source.label in measures:
@@ -69,6 +67,11 @@ class Unnest(ReadsCells, RowStep):
             index = max(table.names.index(name) for name in counted if name != self.count) + 1
             table.add(self.count, whole(size), index=None if self.count in table.columns else index)
             table.columns[self.count] = table.columns[self.count].but(count_of=source.label)
+
+    def _items(self, text: pl.Expr) -> pl.Expr:
+        items = tidy_separators(text, self.delimiter).str.split(separator_text(self.delimiter))
+        items = items.list.eval(pl.element().str.strip_chars()) if self.trim else items
+        return items if self.keep_empty else items.list.filter(pl.element() != "")
 
     def _divide(self, table: Table, measure: Value, size: pl.Expr) -> tuple[pl.Expr, pl.Expr, pl.Expr]:
         """The larger share, the smaller one, and how many rows get the larger."""

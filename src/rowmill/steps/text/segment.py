@@ -1,5 +1,7 @@
 from contextlib import nullcontext
 
+import polars as pl
+
 from rowmill.declare import Column, NewColumn, Separator, Shape, param
 from rowmill.steps.step import Example, RowStep
 from rowmill.table.table import Table
@@ -58,14 +60,18 @@ class Segment(RowStep):
     )
 
     def apply(self, table: Table) -> None:
-        source, separator = table[self.field], separator_text(self.separator)
-        segments = table.let(tidy_separators(source.text, self.separator).str.split(separator))
-        last = self.from_ if self.to is None else self.to
+        source = table[self.field]
+        with table.only(self._segments(source.text).list.len() > 1) if self.ignore_unsplittable else nullcontext():
+            table.add(self.into, source.cut(table.derive(source.text, self._taken)), source=[source.label])
+
+    def _segments(self, text: pl.Expr) -> pl.Expr:
+        return tidy_separators(text, self.separator).str.split(separator_text(self.separator))
+
+    def _taken(self, text: pl.Expr) -> pl.Expr:
+        segments, last = self._segments(text), self.from_ if self.to is None else self.to
         if last == self.from_:
-            taken = segments.list.get(last, null_on_oob=True)
-        else:
-            length = segments.list.len()
-            start, stop = clipped(length, self.from_), length if last == -1 else clipped(length, last + 1)
-            taken = segments.list.slice(start, (stop - start).clip(lower_bound=0)).list.join(separator)
-        with table.only(segments.list.len() > 1) if self.ignore_unsplittable else nullcontext():
-            table.add(self.into, source.cut(taken.str.strip_chars()), source=[source.label])
+            return segments.list.get(last, null_on_oob=True).str.strip_chars()
+        length = segments.list.len()
+        start, stop = clipped(length, self.from_), length if last == -1 else clipped(length, last + 1)
+        taken = segments.list.slice(start, (stop - start).clip(lower_bound=0))
+        return taken.list.join(separator_text(self.separator)).str.strip_chars()

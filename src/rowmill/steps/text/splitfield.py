@@ -3,7 +3,7 @@ import polars as pl
 from rowmill.declare import Column, NewColumn, Pattern, param
 from rowmill.steps.step import Example, RowStep, TakesFlags
 from rowmill.table.table import Table
-from rowmill.values.patterns import compile_pattern, pieces_type, read_flags
+from rowmill.values.patterns import compile_pattern, piece_names, pieces_type, read_flags
 
 
 class SplitField(TakesFlags, RowStep):
@@ -42,13 +42,16 @@ class SplitField(TakesFlags, RowStep):
         source = table[self.field]
         cuts = min(len(self.newfields) - 1, self.maxsplit or len(self.newfields))
         pattern = compile_pattern(self.pattern, read_flags(self.flags))
-        if pattern.literal:
-            pieces = table.let(source.text.str.splitn(pattern.literal, cuts + 1))
+        if literal := pattern.literal:
+            pieces = table.derive(source.text, lambda text: self._trimmed(text.str.splitn(literal, cuts + 1), cuts))
         else:
-            pieces = table.compute(pattern.split(cuts), source, pieces_type(cuts + 1))
+            pieces = table.let(self._trimmed(table.compute(pattern.split(cuts), source, pieces_type(cuts + 1)), cuts))
         if not self.include_original and table.active is None:
             del table.columns[source.label]
         replaceable = [source.label] if not self.include_original and table.active is not None else []
         for at, name in enumerate(self.newfields):
             piece = pieces.struct[at] if at <= cuts else pl.lit(None, pl.String)
-            table.add(name, source.cut(piece.str.strip_chars() if self.trim else piece), source=replaceable)
+            table.add(name, source.cut(piece), source=replaceable)
+
+    def _trimmed(self, pieces: pl.Expr, cuts: int) -> pl.Expr:
+        return pieces.struct.with_fields(pl.field(piece_names(cuts + 1)).str.strip_chars()) if self.trim else pieces

@@ -13,7 +13,8 @@ from rowmill.table.problems import in_quotes, problem, unmatched
 from rowmill.table.table import Table
 from rowmill.table.value import EMPTY, EXACT, Value, choose, constant, exact_text
 from rowmill.values.cells import blank_to_null
-from rowmill.values.patterns import Kernel, compile_pattern
+from rowmill.values.patterns import compile_pattern
+from rowmill.values.repeats import Kernel
 
 _PATTERN_KEY = "(?s)^/.+/$"
 
