@@ -46,7 +46,7 @@ def test_every_step_agrees_with_plain_polars(tmp_path, capsys):
 def test_the_suites_that_call_the_library_agree(suite, tmp_path, capsys):
     status, cases = bench(tmp_path, suite, "--jobs=rollup", "--values=distinct")
     assert status == 0, capsys.readouterr().err
-    assert [len(case["timings"]) for case in cases] in ([2], [2, 2, 2])
+    assert [len(case["timings"]) for case in cases] in ([4], [2, 2, 2])
 
 
 def test_a_step_without_an_entry_fails_the_run(tmp_path, capsys, monkeypatch):

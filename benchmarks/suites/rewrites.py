@@ -1,4 +1,4 @@
-"""The same recipe with rewrites off and on, inside one process. The results must be the same to the character."""
+"""The same recipe with every rewrite on, and with each one off, inside one process. The results must be the same."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -13,35 +13,46 @@ from benchmarks.race import Entrant, call, race
 from benchmarks.results import Case
 from rowmill.engine.job import Job as Request
 from rowmill.engine.run import run_job
+from rowmill.table.run import REWRITES
 
-_AGGREGATES = {
-    "rollup": JOBS["rollup"],
+_JOBS = {
     "months": Job("months", "Sum printed figures by month", "months", Dataset.printed),
     "creatives": Job("creatives", "Unnest, then sum", "creatives"),
+    **JOBS,
 }
-# The other jobs run only when they are named, to show what a rewrite costs where it does not help.
-_JOBS = _AGGREGATES | JOBS
 JOB_NAMES = tuple(_JOBS)
+_USUAL = ("rollup", "months", "creatives", "split", "unnest", "spellings", "lookup")
+_ALL_ON = "on"
 
 
 def measure(options: Options) -> Iterator[Case]:
     for dataset in options.datasets([3_000_000], ["few", "distinct"]):
-        for job in (_JOBS[name] for name in options.chosen_jobs(_JOBS if options.jobs else _AGGREGATES)):
-            yield _off_and_on(job, job.sized(dataset), options)
+        for job in (_JOBS[name] for name in options.chosen_jobs(_JOBS if options.jobs else _USUAL)):
+            yield _on_and_off(job, job.sized(dataset), options)
 
 
-def _off_and_on(job: Job, dataset: Dataset, options: Options) -> Case:
+def _on_and_off(job: Job, dataset: Dataset, options: Options) -> Case:
     recipe, source = rowmill.load(job.recipe, job.params(dataset)), warm(job.source(dataset))
     output = options.scratch / f"result{job.suffix}"
     entrants = {
         name: Entrant(
-            call(partial(run_job, Request(recipe, [source], output, rewrites=rewrites))),
+            call(partial(run_job, Request(recipe, [source], output, rewrites=REWRITES - {name}))),
             partial(fingerprint, output, figures=()),
         )
-        for name, rewrites in {"off": False, "on": True}.items()
+        for name in (_ALL_ON, *sorted(REWRITES))
     }
     return Case(job.name, dataset.rows, dataset.values, race(entrants, options.repeats, partial(remove, output)))
 
 
 def report(cases: Sequence[Case]) -> str:
-    return markdown.speedups(cases, ("off", "Off"), ("on", "On"))
+    names = sorted(REWRITES)
+    rows = (
+        [
+            *markdown.describe(case),
+            markdown.seconds(case, _ALL_ON),
+            *(markdown.times(case.ratio(name, _ALL_ON)) for name in names),
+        ]
+        for case in cases
+    )
+    table = markdown.table(["Job", "Rows", "Values", "All on (s)", *(name.capitalize() for name in names)], rows)
+    return f"How many times as long the job takes without each rewrite.\n\n{table}"

@@ -1,17 +1,21 @@
 """A rewrite may change how long a run takes, and nothing else."""
 
+import csv
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from read.reader import as_csv, as_if_large
 from support import csv_of, recipe_of
 
 from rowmill import RowmillError
-from rowmill.engine import rewrite
+from rowmill.engine import aggregate_first, results
 from rowmill.engine.job import Job
 from rowmill.engine.run import run_job
+from rowmill.table.run import NO_REWRITES, REWRITES
+from rowmill.values import repeats
 
 STEPS = [
     "splitfield: {field: Name, pattern: _, newfields: [a, b], include_original: true}",
@@ -58,10 +62,11 @@ FILES = st.lists(st.lists(st.tuples(*map(st.sampled_from, CELLS)), max_size=12),
 @pytest.fixture
 def rewritten(monkeypatch):
     """Rewrite whatever the size, and list each time that it happens."""
-    done, grouped = [], rewrite._grouped
-    monkeypatch.setattr(rewrite, "FEWEST_ROWS", 0)
-    monkeypatch.setattr(rewrite, "MOST_NEW_KEYS_A_ROW", 1)
-    monkeypatch.setattr(rewrite, "_grouped", lambda *arguments: done.append(1) or grouped(*arguments))
+    done, grouped = [], aggregate_first._grouped
+    monkeypatch.setattr(aggregate_first, "FEWEST_ROWS", 0)
+    monkeypatch.setattr(repeats, "FEWEST_ROWS", 0)
+    monkeypatch.setattr(aggregate_first, "MOST_NEW_KEYS_A_ROW", 1)
+    monkeypatch.setattr(aggregate_first, "_grouped", lambda *arguments: done.append(1) or grouped(*arguments))
     return done
 
 
@@ -83,17 +88,92 @@ def test_random_recipes_give_the_same_bytes_counts_and_errors(rewritten):
             inputs = [Path(name, f"{at}.csv") for at in range(len(files))]
             for path, rows in zip(inputs, files, strict=True):
                 path.write_text(csv_of([["Name", "Keys", "Day", "Cost", "Clicks"], *rows]))
-            assert outcome(Path(name), recipe, inputs, True) == outcome(Path(name), recipe, inputs, False)
+            assert outcome(Path(name), recipe, inputs, REWRITES) == outcome(Path(name), recipe, inputs, NO_REWRITES)
 
     compare()
     assert len(rewritten) > 60
 
 
+WIDE_HEADER = ["Id", "Note", "Name", "Keys", "Day", "Cost", "Clicks", "Place", "Tail"]
+AWKWARD = [
+    "plain",
+    "",
+    " ",
+    "a, b",
+    "a; b",
+    '24" tv',
+    '"',
+    "two\nlines",
+    "cr\r\nlf",
+    "lone\rreturn",
+    "Été à Łódź",
+    "1.5",
+]
+WIDE_ROW = st.tuples(
+    st.sampled_from(["1", "2", "id"]),
+    st.sampled_from(AWKWARD),
+    st.sampled_from([*CELLS[0], 'Q3_"b"_c,d', " Q4 _ e\n"]),
+    st.sampled_from([*CELLS[1], 'k,4;"k5"']),
+    st.sampled_from(["2026-03-05", "25/03/2026", ""]),
+    st.sampled_from(["1.50", "2", "1,234.5", "--", "", "-7.25"]),
+    st.sampled_from(CELLS[4]),
+    st.sampled_from(AWKWARD),
+    st.sampled_from(AWKWARD),
+)
+SAVED_AS = st.fixed_dictionaries(
+    {
+        "delimiter": st.sampled_from(",,;"),
+        "lineterminator": st.sampled_from(["\n", "\r\n"]),
+        "quoting": st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    }
+)
+COLUMN_STEPS = [
+    "cutout: {fields: Clicks}",
+    "reorder: {fields: [Tail, Note]}",
+    "join: {file: owners.csv, key: Name}",
+    "join: {file: owners.csv, key: Name, how: inner, prefix: x}",
+    "text: {fields: Place, case: upper, when: Id == '1'}",
+    "filldown: {fields: Note}",
+    "addfield: {field: Same, formula: Note, subtable: other}",
+    "head: {n: 3}",
+]
+
+
+def test_random_row_recipes_on_streamed_files_give_the_same_bytes_counts_and_errors(tmp_path, monkeypatch):
+    carried, carry = [], results.carried
+    monkeypatch.setattr(results, "carried", lambda *arguments: carried.append(carry(*arguments)) or carried[-1])
+    monkeypatch.setattr(repeats, "FEWEST_ROWS", 0)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "owners.csv").write_text('Name,Owner\nQ2_b,"Ann, ""B"""\nx,Cy\n')
+
+    @settings(max_examples=120)
+    @given(
+        st.lists(st.sampled_from(STEPS + COLUMN_STEPS), max_size=3, unique=True),
+        st.lists(WIDE_ROW, min_size=1, max_size=8),
+        st.sampled_from([(1, 1), (1, 6), (2, 1), (5, 1)]),
+        SAVED_AS,
+        st.sampled_from([None, None, 2, 8]),
+    )
+    def compare(steps, rows, size, saved_as, short_row):
+        files, times = size
+        rows = rows * times + [rows[0][:short_row], *rows] * bool(short_row)
+        listed = "".join(f"\n- {step}" for step in steps) or " []"
+        recipe = recipe_of(f"output: {{delimiter: '{saved_as['delimiter']}'}}\nsteps:{listed}")
+        inputs = [tmp_path / f"{at}.csv" for at in range(files)]
+        for path in inputs:
+            path.write_bytes(as_csv([WIDE_HEADER, *rows], **saved_as).encode())
+        with as_if_large():
+            assert outcome(tmp_path, recipe, inputs, REWRITES) == outcome(tmp_path, recipe, inputs, NO_REWRITES)
+
+    compare()
+    assert sum(map(bool, carried)) > 30
+
+
 @pytest.mark.parametrize(("distinct", "expected"), [(50, True), (150_000, False)])
 def test_a_large_file_is_rewritten_only_if_its_values_repeat(distinct, expected, tmp_path, monkeypatch):
-    done, grouped = [], rewrite._grouped
-    monkeypatch.setattr(rewrite, "FEWEST_ROWS", 100_000)
-    monkeypatch.setattr(rewrite, "_grouped", lambda *arguments: done.append(1) or grouped(*arguments))
+    done, grouped = [], aggregate_first._grouped
+    monkeypatch.setattr(aggregate_first, "FEWEST_ROWS", 100_000)
+    monkeypatch.setattr(aggregate_first, "_grouped", lambda *arguments: done.append(1) or grouped(*arguments))
     (tmp_path / "in.csv").write_text("Name,Cost\n" + "".join(f"Q{n % 4}_{n % distinct},0.1\n" for n in range(150_000)))
     recipe = recipe_of("- segment: {field: Name, separator: _, into: Q}\n- aggregate: {key: Q, sum: Cost}")
     recipe.run(tmp_path / "in.csv", tmp_path / "out.csv")

@@ -47,7 +47,7 @@ def read(data, name="in.csv", start=None, stop=None, **options):
         return run(open_source(input._replace(name=name), NUMBER, InputOptions(**options), scratch, start, stop))
 
 
-def run(source):
+def run(source, number=NUMBER):
     passes = 1
     while True:
         try:
@@ -60,7 +60,7 @@ def run(source):
     assert source.sample.equals(frame.head(source.sample.height))
     assert frame[ORIGIN].dtype == pl.UInt64
     assert not any("" in column for column in frame.select(pl.col(pl.String)))
-    records = [origin - NUMBER * RECORDS_PER_INPUT for origin in frame[ORIGIN]]
+    records = [origin - number * RECORDS_PER_INPUT for origin in frame[ORIGIN]]
     rows = [["" if cell is None else cell for cell in row] for row in frame.drop(ORIGIN).iter_rows()]
     reading = source.reading()
     assert reading.rows == len(rows)

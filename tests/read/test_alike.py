@@ -1,8 +1,10 @@
 """Small files that are opened together must read just as they do alone."""
 
 import pytest
-from read.reader import as_csv
+from read.reader import as_csv, run
+from support import recipe_of
 
+from rowmill.engine import inputs as engine_inputs
 from rowmill.errors import DataError
 from rowmill.read import find_inputs, open_alike, open_source
 from rowmill.read.alike import AlikeSource
@@ -33,28 +35,36 @@ BODIES = {
 }
 
 
-def opened_together(folder, texts):
+def outcome(source):
+    try:
+        return run(source, source.number)[:4]
+    except DataError as error:
+        return str(error)
+
+
+def opened_together(folder, texts, **how):
+    """The files that pass both their opening and their scan. Each is held against the same file opened alone."""
     for number, text in enumerate(texts):
         (folder / f"{number}.csv").write_bytes(text)
     inputs = find_inputs([folder], folder / "scratch")
-    together = open_alike(list(enumerate(inputs)), OPTIONS, folder / "scratch")
-    for number, source in together.items():
-        alone = open_source(inputs[number], number, OPTIONS, folder / "scratch")
+    together = open_alike(list(enumerate(inputs)), OPTIONS, folder / "scratch", **how)
+    passed = [number for number, source in together.items() if isinstance(source, AlikeSource) and not source.recover()]
+    for number in passed:
+        source, alone = together[number], open_source(inputs[number], number, OPTIONS, folder / "scratch")
+        assert outcome(source) == outcome(alone)
         assert source.sample.equals(alone.sample)
         assert source.sample.schema == alone.sample.schema
-        assert source.reading() == alone.reading()
-        for name in ("names", "header", "added", "comma_separated", "complete", "expected_rows"):
+        for name in ("header", "added", "comma_separated", "dtypes"):
             assert getattr(source, name) == getattr(alone, name)
-        records = list(range(source.sample.height))
-        assert source.lines(records) == alone.lines(records)
-    return [number for number, source in together.items() if isinstance(source, AlikeSource)]
+    return passed
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("dialect", [{}, {"delimiter": ";", "lineterminator": "\r\n"}, {"quoting": 1}])
 def test_plain_files_are_parsed_together(tmp_path, dialect, encoding):
     tables = ([["Campaign", "Clicks"], *([f"Été, {row}", row] for row in range(count))] for count in range(1, 6))
-    assert opened_together(tmp_path, [as_csv(table, **dialect).encode(encoding) for table in tables]) == [1, 2, 3, 4]
+    texts = [as_csv(table, **dialect).encode(encoding) for table in tables]
+    assert opened_together(tmp_path, texts) == opened_together(tmp_path, texts, small_and_whole=True) == [0, 1, 2, 3, 4]
 
 
 @pytest.mark.parametrize("place", [0, 2, 4])
@@ -62,7 +72,31 @@ def test_plain_files_are_parsed_together(tmp_path, dialect, encoding):
 def test_an_odd_file_reads_as_it_does_alone(tmp_path, odd, place):
     texts = [HEADER + (BODIES[odd] if number == place else PLAIN) for number in range(5)]
     together = opened_together(tmp_path, texts)
-    assert place not in together or odd in list(BODIES)[:4]
+    assert place not in together or odd in [*list(BODIES)[:4], "an extra empty cell"]
+
+
+@pytest.mark.parametrize("held", [0, 10**6])
+@pytest.mark.parametrize("steps", ["[]", "[cut: {fields: [Campaign, File]}]"])
+@pytest.mark.parametrize("odd", BODIES)
+def test_a_folder_with_odd_files_gives_what_its_files_give_alone(tmp_path, monkeypatch, odd, steps, held):
+    monkeypatch.setattr(engine_inputs, "_MOST_BYTES_HELD", held)
+    recipe, folder = recipe_of(f"input: {{filename: File}}\nsteps: {steps}"), tmp_path / "in"
+    folder.mkdir()
+    for number in range(6):
+        (folder / f"{number}.csv").write_bytes(HEADER + (BODIES[odd] if number in (2, 3) else PLAIN))
+
+    def result(source):
+        readings = recipe.run(source, tmp_path / "out.csv").inputs
+        return (tmp_path / "out.csv").read_bytes().partition(b"\n")[2], readings
+
+    try:
+        alone = [result(path) for path in sorted(folder.iterdir())]
+    except DataError as error:
+        with pytest.raises(DataError) as caught:
+            result(folder)
+        assert str(caught.value) == str(error)
+    else:
+        assert result(folder) == (b"".join(rows for rows, _ in alone), [reading for _, (reading,) in alone])
 
 
 def test_a_fault_is_left_for_open_source_to_report(tmp_path):

@@ -10,7 +10,7 @@ from rowmill.engine.plan import Planner
 from rowmill.errors import DataError, Place, RowmillError
 from rowmill.read.source import Reread, Source
 from rowmill.table.ledger import Fault
-from rowmill.table.run import Lessons
+from rowmill.table.run import REWRITES, Lessons, Rewrite
 from rowmill.values.cells import RECORDS_PER_INPUT, WHOLE_DIGITS
 from rowmill.write.failures import interrupted_once
 
@@ -27,7 +27,7 @@ class Outcome(NamedTuple, Generic[_P, _T]):
 
 @interrupted_once
 def attempt(
-    new_planner: Callable[[Lessons], _P], execute: Callable[[_P], _T], *, rewrites: bool = True
+    new_planner: Callable[[Lessons], _P], execute: Callable[[_P], _T], *, rewrites: frozenset[Rewrite] = REWRITES
 ) -> Outcome[_P, _T]:
     """Nearly always one attempt is enough. Each further one starts from something newly learnt, so they end."""
     lessons = Lessons(rewrites=rewrites)
@@ -49,9 +49,10 @@ def attempt(
             except RowmillError as fault:
                 return Outcome(planner, None, fault, [])
             error = _explained(failure, lessons)
-        if planner.rewritten and (error or planner.ledger.fault):
+        if planner.aggregated_first and (error or planner.ledger.fault):
             # So that a rewrite can never change which error is given.
-            lessons, rewrites = Lessons(rewrites=False), False
+            rewrites -= {"aggregate first"}
+            lessons = Lessons(rewrites=rewrites)
         elif lessons == known:
             fault_found = planner.ledger.fault
             return Outcome(planner, result, located(fault_found, planner) if fault_found else error, remarks)

@@ -10,7 +10,7 @@ from rowmill.engine.plan import Planner
 from rowmill.engine.scope import Scope
 from rowmill.errors import RecipeError, RowmillError
 from rowmill.recipe.model import Entry, RecipeModel
-from rowmill.table.run import Lessons
+from rowmill.table.run import NO_REWRITES, Lessons
 from rowmill.table.table import Table
 from rowmill.table.value import EMPTY
 
@@ -47,7 +47,7 @@ def check_recipe(path: Path, params: Mapping[str, str], given: Sequence[str], sc
             planner.faults.append(fault)
 
     inputs = Inputs.find(given, recipe, scratch, first_rows=True)
-    found = attempt(lambda lessons: _Checker(recipe, inputs, lessons), execute, rewrites=False).planner.faults
+    found = attempt(lambda lessons: _Checker(recipe, inputs, lessons), execute, rewrites=NO_REWRITES).planner.faults
     # A column that a faulty step names may be one that it would have made.
     broken = " ".join(repr(step) for step in recipe.unsound_steps)
     found = [fault for fault in found if not any(repr(name) in broken for name in fault.cause.split('"')[1:2])]

@@ -89,7 +89,7 @@ def _merged(parts: list[Rows]) -> list[Rows]:
 def _table_of_alike(run: Run, files: list[FileTable], blanks: bool) -> Table:
     parts = _merged([file.frame for file in files])
     scans = [part for part in parts if isinstance(part, TextScan)]
-    scans = scans if run.lessons.rewrites and len(scans) == len(parts) else []
+    scans = scans if "carry text" in run.lessons.rewrites and len(scans) == len(parts) else []
     frames = [scan.lazy(with_riders=True) for scan in scans] or [part.lazy() for part in parts]
     numbers = [file.source.number for file in files]
     columns = {

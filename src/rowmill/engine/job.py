@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rowmill.recipe.model import MAIN, RecipeModel
+from rowmill.table.run import REWRITES, Rewrite
 from rowmill.write.options import OutputOptions
 
 Target = str | Path | None
@@ -16,7 +17,7 @@ class Job(NamedTuple):
     output: Target = None
     rejects: Target = None
     report: Target = None
-    rewrites: bool = True
+    rewrites: frozenset[Rewrite] = REWRITES
     shared: str | Path | None = None  # for a cluster: a folder that the client and all workers can reach
 
     @property

@@ -65,7 +65,7 @@ class Planner(Run):
         self.scope = Scope(recipe, (1,))
         self.planned: dict[StepRef, Planned] = {}
         self.files: dict[int, FileTable] = {}
-        self.rewritten = False
+        self.aggregated_first = False
         self._rows_read: dict[int, int] = {}
         self._rows_expected = 0
         self._done_for_each_file: set[int] = set()
@@ -295,11 +295,11 @@ class Planner(Run):
             others = [name for keys, name in step.texts("table") if keys[0] not in ("subtable", "write_to")]
             table = self.subtable(read) if read != written or read in others else tables[read]
             if (
-                self.lessons.rewrites
+                "aggregate first" in self.lessons.rewrites
                 and table.weight is None
                 and any(later.step.gathers for later in entries[at + 1 :])
             ):
-                from rowmill.engine.rewrite import aggregate_first
+                from rowmill.engine.aggregate_first import aggregate_first
 
                 table = aggregate_first(self, scope, table, entries[at:])
             result = self.apply(entry, scope, table)

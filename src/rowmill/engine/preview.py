@@ -13,7 +13,7 @@ from rowmill.engine.scope import Scope
 from rowmill.engine.summary import Summary, summarise
 from rowmill.errors import RowmillError
 from rowmill.recipe.model import MAIN, Entry, RecipeModel
-from rowmill.table.run import Lessons
+from rowmill.table.run import NO_REWRITES, Lessons
 from rowmill.table.table import Table
 from rowmill.table.value import Value
 from rowmill.values.cells import slot
@@ -105,7 +105,7 @@ def preview(recipe: RecipeModel, inputs: Inputs, *, steps: Collection[int] | Non
         planner.plan(())
 
     planner, _, error, remarks = attempt(
-        lambda lessons: _Previewer(recipe, inputs, lessons, steps, rows), execute, rewrites=False
+        lambda lessons: _Previewer(recipe, inputs, lessons, steps, rows), execute, rewrites=NO_REWRITES
     )
     planner.scratch.clear()
     main = planner.top.tables.get(MAIN)

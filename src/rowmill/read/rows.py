@@ -55,19 +55,22 @@ def _kind_of(text: str) -> Kind:
 class Row:
     """`cells` are as written, so a row that a spreadsheet has padded is longer than its `extent`."""
 
-    __slots__ = ("cells", "filled", "line", "lines")
+    __slots__ = ("_kinds", "cells", "filled", "line", "lines")
 
     def __init__(self, cells: list[str], line: int, lines: int = 1) -> None:
         self.cells = cells
         self.line = line
         self.lines = lines
         self.filled = [position for position, cell in enumerate(cells) if cell.strip(SPACES)]
+        self._kinds: dict[int, Kind] = {}
 
     def cell(self, position: int) -> str:
         return self.cells[position].strip(SPACES) if position < len(self.cells) else ""
 
     def kind(self, position: int) -> Kind:
-        return kind_of(self.cell(position))
+        if position not in self._kinds:
+            self._kinds[position] = kind_of(self.cell(position))
+        return self._kinds[position]
 
     @property
     def extent(self) -> int:

@@ -109,7 +109,7 @@ class Source(ABC):
 
     @property
     def dtypes(self) -> list[pl.DataType]:
-        return self.sample.dtypes
+        return self.sample.dtypes[: len(self.names)]
 
     def let_go(self) -> None:  # noqa: B027
         """Keep the rows on disk if that can be done, since the run has too many inputs to hold them all."""

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
-from typing import IO, TYPE_CHECKING, Literal, NamedTuple
+from typing import IO, TYPE_CHECKING, Literal, NamedTuple, get_args
 
 import polars as pl
 
@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     from rowmill.table.table import Table
 
 Action = Literal["error", "empty", "reject", "flag"]
-FEWEST_ROWS_TO_REWRITE = 100_000
+# Ways of running that change how long a run takes, and nothing else.
+Rewrite = Literal["aggregate first", "carry text", "once per value"]
+REWRITES: frozenset[Rewrite] = frozenset(get_args(Rewrite))
+NO_REWRITES: frozenset[Rewrite] = frozenset()
 
 
 class Rules(NamedTuple):
@@ -35,7 +38,7 @@ class Lessons:
     conventions: dict[tuple[Site, int], str] = field(default_factory=dict)
     date_kinds: dict[Site, str] = field(default_factory=dict)
     watch_overflow: bool = False
-    rewrites: bool = True
+    rewrites: frozenset[Rewrite] = REWRITES
     layouts: int = 0  # on a cluster: how often files have turned out not to be laid out as assumed
 
 
@@ -63,10 +66,9 @@ class Run(ABC):
     def new_slot(self) -> str:
         return f"s{next(self._slots)}"
 
-    def is_large(self) -> bool:
-        """Whether rewrites are allowed, and there are rows enough for them to pay."""
-        rows = sum(source.expected_rows for source in self.sources.values())
-        return self.lessons.rewrites and rows >= FEWEST_ROWS_TO_REWRITE
+    @property
+    def expected_rows(self) -> int:
+        return sum(source.expected_rows for source in self.sources.values())
 
     def ledger_for(self, table: "Table") -> Ledger:
         """Where a table's rows are counted."""

@@ -12,6 +12,7 @@ from rowmill.read.scan.stream import RIDERS, TextScan
 from rowmill.table.ledger import Cell, Fault, StepRef
 from rowmill.table.run import Run
 from rowmill.table.value import EMPTY, Value, choose
+from rowmill.values import repeats
 from rowmill.values.cells import ORIGIN, CellFault, blank_to_null, slot
 from rowmill.values.repeats import Kernel, OncePerValue
 
@@ -236,16 +237,17 @@ class Table:
         return self.watch(lambda batch: ledger.count(step, what, int(batch[name].sum())), rows)
 
     @property
-    def may_repeat_values(self) -> bool:
-        return self.run.is_large() and not self.grouped
+    def _may_repeat_values(self) -> bool:
+        allowed = "once per value" in self.run.lessons.rewrites
+        return allowed and not self.grouped and self.run.expected_rows >= repeats.FEWEST_ROWS
 
     def remembering(self, kernel: Kernel) -> Kernel:
         """For a function of text whose result for a cell depends on that cell alone."""
-        return OncePerValue(kernel) if self.may_repeat_values else kernel
+        return OncePerValue(kernel) if self._may_repeat_values else kernel
 
     def derive(self, text: pl.Expr, work: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
         """`work(text)`, for work that is too costly to repeat for equal cells."""
-        if not self.may_repeat_values:
+        if not self._may_repeat_values:
             return self.let(work(text))
         result = work(pl.first())
         kernel = OncePerValue(lambda cells: cells.to_frame().select(result).to_series())

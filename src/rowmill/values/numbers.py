@@ -166,6 +166,8 @@ def read_number(text: str, decimal: Mark) -> Decimal | None:
     if not re.match(_COULD_BE_NUMBER, text):
         return None
     text = re.sub(_NO_CENTS, r"\g<1>00", text, count=1)
+    if re.search("[A-Za-z]{6}|[a-z] [A-Za-z]", text):
+        return None  # no currency is so long, and this spares most runs from compiling the patterns below
     if re.search(f"[^0-9.,%() {_COMMON_SIGNS}-]", text):
         text = re.sub(_CURRENCY, "$", text)
     if not re.match(_grammar(decimal), text):

@@ -8,6 +8,7 @@ from rowmill.values.cells import CellFault
 
 Kernel = Callable[[pl.Series], pl.Series]
 
+FEWEST_ROWS = 200_000
 MOST_VALUES_KEPT = 100_000
 # Looking a value up costs about a third of the cheapest work that is worth remembering.
 MOST_NEW_VALUES_A_ROW = 0.5

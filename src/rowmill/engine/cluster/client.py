@@ -21,7 +21,7 @@ from rowmill.engine.scope import Scope
 from rowmill.errors import RecipeError, RowmillError, missing_extra, quoted
 from rowmill.read.source import Input
 from rowmill.recipe.model import Entry
-from rowmill.table.run import Lessons
+from rowmill.table.run import NO_REWRITES, Lessons
 from rowmill.table.table import Table
 from rowmill.values.cells import ORIGIN
 from rowmill.write.formats import is_joinable
@@ -75,7 +75,7 @@ class ClientPlanner(Planner):
         layouts: dict[int, Layout],
         progress: Progress | None,
     ) -> None:
-        lessons.rewrites = False
+        lessons.rewrites = NO_REWRITES
         super().__init__(job.recipe, inputs, lessons, now, detailed=job.report is not None, progress=progress)
         self.job, self.client, self.layouts = job, client, layouts
         self._preparing: Batch | None = None

@@ -93,6 +93,7 @@ class _SharePlanner(Planner):
 
     def whole(self, table: Table) -> None:
         if table.divided:
+            table.drop_riders()
             self.gather(table, table.frame.select(table.slots()))
 
     def gather(self, table: Table, partial: pl.LazyFrame) -> None:
@@ -146,7 +147,7 @@ def run_task(task: Task) -> Answer:
         planner, _, error, _ = attempt(
             lambda lessons: _SharePlanner(task, inputs, lessons),
             _SharePlanner.execute,
-            rewrites=task.job.rewrites and not in_ranges,
+            rewrites=task.job.rewrites - {"aggregate first"} if in_ranges else task.job.rewrites,
         )
         if planner.part is None or (error and not planner.ledger.fault):
             return Answer(planner.layouts, error)

@@ -15,7 +15,7 @@ from rowmill.errors import RowmillError
 from rowmill.recipe.model import Entry
 from rowmill.table.figures import as_numbers
 from rowmill.table.groups import Rollup
-from rowmill.table.run import Lessons
+from rowmill.table.run import NO_REWRITES, Lessons
 from rowmill.table.table import Table, slots_of
 from rowmill.table.value import Value, number, whole
 from rowmill.values.cells import ORIGIN, RECORDS_PER_INPUT, slot
@@ -34,7 +34,7 @@ class _Tracer(Planner):
     """Plans steps on no rows and records nothing, to see which columns they use."""
 
     def __init__(self, planner: Planner) -> None:
-        super().__init__(planner.recipe, planner.inputs, Lessons(), planner.now)
+        super().__init__(planner.recipe, planner.inputs, Lessons(rewrites=NO_REWRITES), planner.now)
         self.sources, self._slots = dict(planner.sources), planner._slots
 
     def subtable(self, name: str) -> Table:
@@ -47,7 +47,7 @@ class _Tracer(Planner):
 def aggregate_first(planner: Planner, scope: Scope, table: Table, entries: Sequence[Entry]) -> Table:
     """The table to give the first of `entries`: the same one, or its groups if that is sure to give the same result."""
     before = list(takewhile(lambda entry: entry.step.row_by_row, entries))
-    if not 0 < len(before) < len(entries) or not _is_large(planner) or table.grouped:
+    if not 0 < len(before) < len(entries) or planner.expected_rows < FEWEST_ROWS or table.grouped:
         return table
     last = entries[len(before)]
     if any(entry.step.subtable or entry.step.write_to for entry in (*before, last)):
@@ -58,13 +58,9 @@ def aggregate_first(planner: Planner, scope: Scope, table: Table, entries: Seque
         return table
     if traced is None or not _has_few_groups(planner, [table.columns[name] for name in traced[0]]):
         return table
-    planner.rewritten = True
+    planner.aggregated_first = True
     with planner.entering(last, scope):
         return _grouped(table.copy(), *traced)
-
-
-def _is_large(planner: Planner) -> bool:
-    return sum(source.expected_rows for source in planner.sources.values()) >= FEWEST_ROWS
 
 
 def _trace(
