@@ -18,10 +18,12 @@ from rowmill.table.run import REWRITES
 _JOBS = {
     "months": Job("months", "Sum printed figures by month", "months", Dataset.printed),
     "creatives": Job("creatives", "Unnest, then sum", "creatives"),
+    "channels": Job("channels", "Classify, filter, sum", "channels"),
+    "patterns": Job("patterns", "Capture and replace", "patterns"),
     **JOBS,
 }
 JOB_NAMES = tuple(_JOBS)
-_USUAL = ("rollup", "months", "creatives", "split", "unnest", "spellings", "lookup")
+_USUAL = ("rollup", "months", "creatives", "channels", "patterns", "split", "unnest", "spellings", "lookup")
 _ALL_ON = "on"
 
 

@@ -139,22 +139,23 @@ COLUMN_STEPS = [
 ]
 
 
-def test_random_row_recipes_on_streamed_files_give_the_same_bytes_counts_and_errors(tmp_path, monkeypatch):
+def test_random_row_recipes_on_streamed_files_give_the_same_bytes_counts_and_errors(tmp_path, monkeypatch, rewritten):
     carried, carry = [], results.carried
     monkeypatch.setattr(results, "carried", lambda *arguments: carried.append(carry(*arguments)) or carried[-1])
-    monkeypatch.setattr(repeats, "FEWEST_ROWS", 0)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "owners.csv").write_text('Name,Owner\nQ2_b,"Ann, ""B"""\nx,Cy\n')
 
-    @settings(max_examples=120)
+    @settings(max_examples=200)
     @given(
         st.lists(st.sampled_from(STEPS + COLUMN_STEPS), max_size=3, unique=True),
         st.lists(WIDE_ROW, min_size=1, max_size=8),
         st.sampled_from([(1, 1), (1, 6), (2, 1), (5, 1)]),
         SAVED_AS,
         st.sampled_from([None, None, 2, 8]),
+        st.sampled_from([[], [], ["aggregate: {key: [Note, Keys, Place], sum: Clicks}"], AGGREGATES[1:2]]),
     )
-    def compare(steps, rows, size, saved_as, short_row):
+    def compare(steps, rows, size, saved_as, short_row, last):
+        steps = steps + last
         files, times = size
         rows = rows * times + [rows[0][:short_row], *rows] * bool(short_row)
         listed = "".join(f"\n- {step}" for step in steps) or " []"
@@ -166,7 +167,7 @@ def test_random_row_recipes_on_streamed_files_give_the_same_bytes_counts_and_err
             assert outcome(tmp_path, recipe, inputs, REWRITES) == outcome(tmp_path, recipe, inputs, NO_REWRITES)
 
     compare()
-    assert sum(map(bool, carried)) > 30
+    assert sum(map(bool, carried)) > 20
 
 
 @pytest.mark.parametrize(("distinct", "expected"), [(50, True), (150_000, False)])

@@ -30,10 +30,12 @@ _CURRENCY = "|".join(
         f"(?:{'|'.join(_ABBREVIATIONS.split())})\\.?",
     ]
 )
+_WORDS_IN_NUMBERS = {"e", "E", *re.findall("[A-Za-z]+", _CURRENCY)}
 _SPACES = " \u00a0\u202f\u2009"
 _GROUPERS = _SPACES + "'’"
 _COMMON_SIGNS = "$€£"
 _NO_CENTS = "([0-9][.,])[-–]{1,2}"  # a Dutch or German price: € 5,-
+_UNCOMMON_SIGN = f"[^0-9.,%(){_COMMON_SIGNS}-]|[.,]-"  # without one, `_with_common_signs` changes nothing that counts
 _COULD_BE_NUMBER = f"^[^0-9]{{0,12}}[0-9][0-9.,{_GROUPERS}]*(?:[eE][+-]?[0-9]+)?[^0-9]{{0,12}}$"
 
 
@@ -102,7 +104,8 @@ def parse_numbers(text: pl.Series, decimal: Mark) -> pl.Series:
             return numbers
     numbers = _parse_spelt(text, decimal)
     if numbers.null_count() > text.null_count():
-        left = text.set(numbers.is_not_null(), None).str.contains(_COULD_BE_NUMBER).arg_true()
+        unread = text.set(numbers.is_not_null(), None)
+        left = (unread.str.contains(_COULD_BE_NUMBER) & unread.str.contains(_UNCOMMON_SIGN)).arg_true()
         if len(left):
             numbers = numbers.scatter(left, _parse_spelt(_with_common_signs(text.gather(left)), decimal))
     return numbers
@@ -166,8 +169,8 @@ def read_number(text: str, decimal: Mark) -> Decimal | None:
     if not re.match(_COULD_BE_NUMBER, text):
         return None
     text = re.sub(_NO_CENTS, r"\g<1>00", text, count=1)
-    if re.search("[A-Za-z]{6}|[a-z] [A-Za-z]", text):
-        return None  # no currency is so long, and this spares most runs from compiling the patterns below
+    if not _WORDS_IN_NUMBERS.issuperset(re.findall("[A-Za-z]+", text)):
+        return None  # which spares most runs from compiling the patterns below
     if re.search(f"[^0-9.,%() {_COMMON_SIGNS}-]", text):
         text = re.sub(_CURRENCY, "$", text)
     if not re.match(_grammar(decimal), text):

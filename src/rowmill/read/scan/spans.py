@@ -38,7 +38,9 @@ class Text(NamedTuple):
 
 def texts_of(spans: Sequence[Span], quote: str, *, surveyed: bool, size: int | None = None) -> Iterator[Text]:
     even = sum(len(span.offsets) for span in spans) // _BLOCKS_A_SCAN
-    size = size or max(contents.BLOCK_BYTES, min(even, _LARGEST_BLOCK * contents.BLOCK_BYTES))
+    # Polars holds a few blocks for each of its threads.
+    largest = _LARGEST_BLOCK * contents.BLOCK_BYTES // (1 if pl.thread_pool_size() <= 2 else 2)
+    size = size or max(contents.BLOCK_BYTES, min(even, largest))
     small: dict[int, Span] = {}
     held = 0
     for number, span in enumerate(spans):
