@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
 
 from rowmill.read.limits import MB
 
@@ -28,7 +27,7 @@ class Content:
         if isinstance(self.held, bytes):
             self.held = self._file or spool([self.held], scratch)
 
-    def open(self) -> BinaryIO:
+    def open(self) -> io.BytesIO | io.BufferedReader:
         return io.BytesIO(self.held) if isinstance(self.held, bytes) else self.held.open("rb")
 
     def read(self, start: int, size: int) -> bytes:

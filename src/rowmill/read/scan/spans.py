@@ -1,7 +1,6 @@
 """Runs of records in files, read as blocks that start and end between records."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
 from typing import BinaryIO, NamedTuple
 
 import polars as pl
@@ -60,11 +59,15 @@ def count_sign(content: Content, start: int, sign: str) -> int:
 
 
 def _joined(spans: dict[int, Span]) -> Text:
-    pieces = [b"\n"]
+    """The buffer starts as line ends, so one is there in front, and after any span that lacks its own."""
+    buffer, ends = bytearray(b"\n") * (1 + sum(len(span.offsets) + 1 for span in spans.values())), [0]
     for span in spans.values():
+        start, stop = ends[-1] + 1, ends[-1] + 1 + len(span.offsets)
         with span.content.open() as file:
-            pieces.append(_ended(_read(file, span.offsets)))
-    return Text(octets_of(b"".join(pieces)), list(spans), list(accumulate(map(len, pieces[1:]))))
+            file.seek(span.offsets.start)
+            _check_read(file.readinto(memoryview(buffer)[start:stop]), span.offsets)
+        ends.append(stop - (buffer[stop - 1] == LF))
+    return Text(octets_of(memoryview(buffer)[: ends[-1] + 1]), list(spans), ends[1:])
 
 
 def _parts(span: Span, usual: int, quote: bytes, surveyed: bool) -> Iterator[pl.Series]:
@@ -85,9 +88,13 @@ def _parts(span: Span, usual: int, quote: bytes, surveyed: bool) -> Iterator[pl.
 def _read(file: BinaryIO, offsets: range) -> bytes:
     file.seek(offsets.start)
     text = file.read(len(offsets))
-    if len(text) < len(offsets):
-        raise DataError("A file became shorter while it was being read.", "Run again once it is saved.")
+    _check_read(len(text), offsets)
     return text
+
+
+def _check_read(count: int, offsets: range) -> None:
+    if count < len(offsets):
+        raise DataError("A file became shorter while it was being read.", "Run again once it is saved.")
 
 
 def _ended(text: bytes) -> bytes:
