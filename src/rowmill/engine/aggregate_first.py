@@ -103,6 +103,8 @@ def _has_few_groups(planner: Planner, keys: list[Value]) -> bool:
 
 def _grouped(table: Table, keys: list[str], measures: list[str]) -> Table:
     """Every column stays in its place, since steps may name one by position."""
+    for scan in table.scans:
+        scan.passes_through = True
     table.drop_riders()
     columns, counted_by = dict(table.columns), table.counted_by
     # Conventions belong to a file, so a group never spans two.

@@ -27,7 +27,7 @@ def carried(table: Table, cells: list[pl.Expr], delimiter: str) -> Carried | Non
         return None
     riders = dict(zip(RIDERS, (columns for _, columns in longest), strict=False))
     for scan in table.scans:
-        scan.riders = riders
+        scan.riders, scan.passes_through = riders, True
     pieces: list[pl.Expr | None] = [cell.alias(slot(at)) for at, cell in enumerate(cells)]
     for rider, (first, columns) in zip(riders, longest, strict=True):
         pieces[first : first + len(columns)] = [pl.col(rider), *[None] * (len(columns) - 1)]

@@ -61,7 +61,7 @@ class TextSource(TableSource):
         self._data_offsets: range | None = None
         self._mended: tuple[Body, Body] | None = None
         self._summed: list[Sum] | None = None
-        self._mends = False  # whether the quotes and line ends are known to be regular, or have been made so
+        self._mends = False  # whether to mend quotes and line ends beforehand, and not leave them to the scan
         try:
             self._open(trusting=True)
         except UNFORESEEN:
@@ -80,6 +80,8 @@ class TextSource(TableSource):
         if self._text is None or self._text.content is self.content:
             self._text = as_utf8(self.content, self.options.encoding, self.scratch, trusting=trusting)
         opening = read_opening(self._text, self.options, self.start)
+        if only_if_mended and self._regular(opening) is opening.body:
+            raise Reread
         dialect = opening.body.dialect
         self.format = "TSV" if dialect.delimiter == "\t" else "CSV"
         self.comma_separated = dialect.delimiter == "," or _quotes_its_commas(opening.body)
@@ -87,8 +89,6 @@ class TextSource(TableSource):
         searched = self.stop if trusting and opening.body.content.path else None
         self.stop_offset = first_offset(opening.body, searched.prefix) if searched else None
         finder = Finder(self.options, self.stop, cut_short=self.share < 1)
-        if only_if_mended and self._regular(opening) is opening.body:
-            raise Reread
         table = self._find(finder, opening, trusting and opening.body.content.path is not None)
         if opening.skipped:
             table.asides.add_stretch(opening.skipped)
@@ -125,6 +125,7 @@ class TextSource(TableSource):
         return self._from_survey(finder, opening)
 
     def _regular(self, opening: Opening) -> Body:
+        """The body itself if it needs no mending. Finding out takes a pass, so the last answer is kept."""
         if self._mended is None or self._mended[0] != opening.body:
             self._mended = opening.body, regular(opening.body, len(opening.header.cells), self.scratch)
         return opening.body if self._mended[0] is self._mended[1] else self._mended[1]

@@ -90,6 +90,11 @@ def texts_between(octets: pl.Series, offsets: pl.Series) -> pl.Series:
     return _between(octets, offsets, _TEXT)
 
 
+def copied(text: pl.Series) -> pl.Series:
+    """Even one cell from `texts_between` keeps all of its octets in memory; a copy does not."""
+    return text + ""
+
+
 def _between(octets: pl.Series, offsets: pl.Series, kind: object) -> pl.Series:
     return pl.Series(arrow.c_array_from_buffers(kind, len(offsets) - 1, [None, buffer_of(offsets), buffer_of(octets)]))
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from rowmill.values.cells import CellFault
+from rowmill.values.octets import copied
 
 Kernel = Callable[[pl.Series], pl.Series]
 
@@ -29,8 +30,7 @@ class _Results:
         if (is_new := codes >= len(self.known)).any():
             new = pl.DataFrame({"code": codes.filter(is_new), "text": text.filter(is_new)}).unique("code").sort("code")
             assert new["code"][-1] + 1 == len(self.known) + new.height, "codes have no gaps"
-            # Text from a file is a view of a whole block, which a copy lets go.
-            self.known = pl.concat([self.known, self.kernel(new["text"] + "")], rechunk=True)
+            self.known = pl.concat([self.known, self.kernel(copied(new["text"]))], rechunk=True)
         self.rows_seen += len(text)
         return self.known[codes]
 

@@ -16,7 +16,7 @@ from rowmill.read.scan.spans import Text
 from rowmill.read.source import Reread
 from rowmill.values.cells import slot
 from rowmill.values.csv_text import in_csv
-from rowmill.values.octets import buffer_of, check_utf8
+from rowmill.values.octets import buffer_of, check_utf8, copied
 
 _MOST_OF_COLUMNS_CUT = 0.6
 
@@ -24,6 +24,7 @@ _MOST_OF_COLUMNS_CUT = 0.6
 class Wanted(NamedTuple):
     columns: list[int]  # positions in the file, rising
     stretches: list[range]  # as CSV text
+    briefly: bool  # whether the rows are sure to be let go soon, so that their text need not be copied
 
 
 class Parsed(NamedTuple):
@@ -50,7 +51,12 @@ class Layout(NamedTuple):
             raise Reread
         heights = [block.records] if len(text.ends) == 1 else self._heights(block, text.ends)
         if cuts and (cells := self._cells(block, wanted)):
-            return Parsed(cells.columns(wanted.columns), list(map(cells.stretch, wanted.stretches)), heights)
+            columns = cells.columns(wanted.columns)
+            return Parsed(
+                columns if wanted.briefly else list(map(copied, columns)),
+                list(map(cells.stretch, wanted.stretches)),
+                heights,
+            )
         frame = self._parse(block)
         stretches = [self._as_csv(frame, stretch) for stretch in wanted.stretches]
         return Parsed([frame[slot(at)] for at in wanted.columns], stretches, heights)

@@ -31,6 +31,7 @@ class TextScan:
     def __init__(self, layout: Layout, spans: list[Span]) -> None:
         self.layout, self.spans = layout, spans
         self.riders: dict[str, range] = {}  # the columns whose CSV text each holds; the others are empty
+        self.passes_through = False  # set if the plan is known to keep no rows in memory
         self._started = False
 
     def lazy(self, *, with_riders: bool = False) -> pl.LazyFrame:
@@ -76,7 +77,7 @@ class TextScan:
         watched = {slot(position): position for span in spans for position in span.watched}
         riders = {name: columns for name, columns in self.riders.items() if name in asked}
         stretches = [range(layout.positions[own[0]], layout.positions[own[-1]] + 1) for own in riders.values()]
-        wanted = Wanted(sorted({*positions.values(), *watched.values()}), stretches)
+        wanted = Wanted(sorted({*positions.values(), *watched.values()}), stretches, self.passes_through)
         origins = [span.origin for span in spans]
 
         def read(text: Text) -> tuple[list[int], Parsed]:
