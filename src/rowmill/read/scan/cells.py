@@ -71,7 +71,7 @@ class Cells:
         return likely and (self.columns([position])[0] == text).any()
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=8)
 def _patterns(width: int, edges: tuple[int, ...], height: int) -> tuple[pl.Series, ...]:
     """For each edge of each row: its separator, whether it starts a text, whether it ends one, and the step inwards."""
     place = counting(height * len(edges))
