@@ -18,6 +18,7 @@ Date Range,2026-01-01 to 2026-12-31
 
 Report Fields
 """
+_ZEROS = bytes(1 << 22)
 # Files made by another version of the code are not reused.
 _VERSION = f"{zlib.crc32(Path(__file__).read_bytes() + Path(invented.__file__).read_bytes()):08x}"
 
@@ -116,6 +117,19 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
+
+
+def make_room(output: Path, source: Path) -> None:
+    """Remove the output, then write and remove a file of about the largest size that a job makes of the source.
+
+    A virtual machine may have given its free memory back to the host. A tool that writes into such memory takes up
+    to a second longer for each gigabyte than one that follows another's large output.
+    """
+    remove(output)
+    with output.open("wb", buffering=0) as file:
+        for _ in range(min(3 * sum(each.stat().st_size for each in files_in(source)), 2 << 30) >> 22):
+            file.write(_ZEROS)
+    remove(output)
 
 
 def _flush(path: Path) -> None:

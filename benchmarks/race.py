@@ -65,7 +65,7 @@ def call(work: Callable[[], object]) -> Callable[[], Run]:
 
 
 def race(entrants: Mapping[str, Entrant], repeats: int, clear: Callable[[], object]) -> dict[str, Timing]:
-    """Rounds are interleaved, so that a busy moment is shared out. `clear` removes the output after each run.
+    """Rounds are interleaved, so that a busy moment is shared out. `clear` comes before each run, and after the last.
 
     In the first round, each result is held against the first one.
     """
@@ -76,6 +76,7 @@ def race(entrants: Mapping[str, Entrant], repeats: int, clear: Callable[[], obje
             timing = timings[name]
             if timing.fault or (lap and _is_slow(timing, next(iter(timings.values())))):
                 continue
+            clear()
             try:
                 _record(timing, entrant.run())
                 if lap == 0 and entrant.result:
@@ -85,8 +86,7 @@ def race(entrants: Mapping[str, Entrant], repeats: int, clear: Callable[[], obje
                         raise Failed(f"disagrees with {first}: {difference}")
             except Failed as failure:
                 timing.fault = str(failure)
-            finally:
-                clear()
+    clear()
     return timings
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 import rowmill
 from benchmarks import markdown
-from benchmarks.data import Dataset, remove
+from benchmarks.data import Dataset
 from benchmarks.jobs import JOBS, Job
 from benchmarks.options import Options
 from benchmarks.peers import with_polars as by_hand
@@ -36,7 +36,7 @@ def _on_files(job: Job, dataset: Dataset, options: Options) -> dict[str, Timing]
         "polars": partial(getattr(by_hand, job.name), str(source), str(output)),
     }
     entrants = {tool: Entrant(call(work), partial(job.fingerprint, output)) for tool, work in works.items()}
-    return race(entrants, options.repeats, partial(remove, output))
+    return race(entrants, options.repeats, partial(make_room, output, source))
 
 
 def _on_a_frame(job: Job, dataset: Dataset, options: Options) -> dict[str, Timing]:

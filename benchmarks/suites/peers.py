@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from benchmarks import markdown
-from benchmarks.data import Dataset, remove, warm
+from benchmarks.data import Dataset, make_room, warm
 from benchmarks.jobs import JOBS, PEERS, TOOLS, Job, command
 from benchmarks.options import Options
 from benchmarks.race import Entrant, process, race
@@ -28,8 +28,8 @@ def race_tools(job: Job, dataset: Dataset, tools: Sequence[str], options: Option
         for tool in tools
         if (words := command(tool, job, dataset, output))
     }
-    warm(job.source(dataset))
-    return Case(job.name, dataset.rows, dataset.values, race(entrants, options.repeats, partial(remove, output)))
+    clear = partial(make_room, output, warm(job.source(dataset)))
+    return Case(job.name, dataset.rows, dataset.values, race(entrants, options.repeats, clear))
 
 
 def report(cases: Sequence[Case]) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 import rowmill
 from benchmarks import markdown
 from benchmarks.agreement import fingerprint
-from benchmarks.data import Dataset, remove, warm
+from benchmarks.data import Dataset, make_room, warm
 from benchmarks.jobs import JOBS, Job
 from benchmarks.options import Options
 from benchmarks.race import Entrant, call, race
@@ -43,7 +43,9 @@ def _on_and_off(job: Job, dataset: Dataset, options: Options) -> Case:
         )
         for name in (_ALL_ON, *sorted(REWRITES))
     }
-    return Case(job.name, dataset.rows, dataset.values, race(entrants, options.repeats, partial(remove, output)))
+    return Case(
+        job.name, dataset.rows, dataset.values, race(entrants, options.repeats, partial(make_room, output, source))
+    )
 
 
 def report(cases: Sequence[Case]) -> str:

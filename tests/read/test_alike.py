@@ -1,7 +1,7 @@
 """Small files that are opened together must read just as they do alone."""
 
 import pytest
-from read.reader import as_csv, run
+from read.reader import as_csv, as_if_large, run
 from support import recipe_of
 
 from rowmill.engine import inputs as engine_inputs
@@ -108,3 +108,13 @@ def test_a_fault_is_left_for_open_source_to_report(tmp_path):
 def test_a_first_line_that_may_be_a_title_is_judged_in_each_file(tmp_path):
     table = b"Account,Acme\nA,1\nB,2\n"
     assert opened_together(tmp_path, [table] * 4 + [b"Account,Acme\nDate,2026-03-01\nCampaign,Cost\nA,1\n"]) == []
+
+
+def test_a_model_that_is_read_again_leaves_its_likes_as_they_were(tmp_path):
+    """Its last row keeps it from being scanned with them, and its blank line is found only in the scan."""
+    (tmp_path / "in").mkdir()
+    for number, body in enumerate([PLAIN * 30 + b"\n" + PLAIN * 30 + b"C,5,--\n", *[PLAIN] * 4]):
+        (tmp_path / "in" / f"{number}.csv").write_bytes(HEADER + body)
+    with as_if_large():
+        summary = recipe_of("steps: []").run(tmp_path / "in", tmp_path / "out.csv")
+    assert [reading.aside_counts for reading in summary.inputs] == [{"blank": 1}, {}, {}, {}, {}]

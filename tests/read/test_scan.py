@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from read.reader import as_csv, as_if_large, read
 
-from rowmill.errors import DataError
+from rowmill.errors import DataError, RecipeError
 from rowmill.read import find_inputs, open_source
 from rowmill.read.options import InputOptions
 from rowmill.read.quoting import Dialect, mend
@@ -86,6 +86,11 @@ def test_masks(pattern, times):
         assert places(pl.Series(mask)).to_list() == [at for at, is_set in enumerate(mask) if is_set]
 
 
+def test_places_far_apart():
+    far = 3 * octets._PLACES_AT_ONCE
+    assert places(~octets.all_but(far + 1, pl.Series([5, far]))).to_list() == [5, far]
+
+
 def large_source(folder, middle):
     (folder / "in.csv").write_bytes(b"k,n,note\n" + b"a,1,x\n" * 100 + middle + b"a,1,x\n" * 100)
     return open_source(find_inputs([folder / "in.csv"], folder)[0], 0, InputOptions(), folder)
@@ -102,11 +107,14 @@ def test_a_scan_of_one_column_still_checks_them_all(tmp_path, middle):
             large_source(tmp_path, middle).scan().select("c0").collect()
 
 
-def test_a_file_that_shrinks_is_an_error(tmp_path):
+def test_a_file_that_shrinks_or_goes_is_an_error(tmp_path):
     with as_if_large():
         rows = large_source(tmp_path, b"").scan()
         (tmp_path / "in.csv").write_bytes(b"k,n,note\na,1,x\n")
-        with pytest.raises(DataError, match="shorter"):
+        with pytest.raises(DataError, match=r"(?s)shorter.*in\.csv"):
+            rows.collect()
+        (tmp_path / "in.csv").unlink()
+        with pytest.raises(RecipeError, match="cannot be read"):
             rows.collect()
 
 

@@ -7,6 +7,7 @@ first and last rows are looked at here, and the scan checks the others. A file t
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,7 +44,7 @@ class AlikeSource(Source):
         self.comma_separated = model.comma_separated
         self.rows = self.expected_rows = model.expected_rows * content.size // model.content.size
         self.added = added_columns(input, self.options, self.names)
-        self._span = Span(content, range(start, content.size), number * RECORDS_PER_INPUT)
+        self._span = Span(content, range(start, content.size), number * RECORDS_PER_INPUT, input=input)
 
     @property
     def sample(self) -> pl.DataFrame:  # type: ignore[override]
@@ -120,7 +121,7 @@ def open_alike(
                 if not (isinstance(source, TextSource) and _is_bare(source, first_line)):
                     unlike += 1
                     continue
-                models[first_line] = source
+                models[first_line] = copy(source)  # the file itself may yet be read another way
             model = models[first_line]
             if _has_plain_ends(head[start:], tail, model.body.dialect):
                 opened[number] = (_HeldSource if small_and_whole else AlikeSource)(model, number, input, content, start)

@@ -230,7 +230,7 @@ class TextSource(TableSource):
 
     def rows_for_plan(self, on_rows: OnRows | None) -> TextScan:
         origin = self.number * RECORDS_PER_INPUT + self.table.data.start
-        span = Span(self.body.content, self._offsets(), origin, self.table.dropped)
+        span = Span(self.body.content, self._offsets(), origin, self.table.dropped, input=self.input)
         return TextScan(self.layout, [self._counting(span, on_rows) if on_rows else span])
 
     def _counting(self, span: Span, on_rows: OnRows) -> Span:

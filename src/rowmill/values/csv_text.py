@@ -21,6 +21,6 @@ def in_csv(cells: pl.DataFrame, delimiter: str, names: Sequence[str]) -> pl.Data
 
 
 def _may_need_quotes(column: pl.Series, delimiter: str) -> bool:
-    """Searching all the text at once is three times as fast as searching each cell."""
+    """Searching all the text at once is quicker than searching each cell."""
     signs = f'"\r\n{delimiter}'.encode()
     return any((octets == sign).any() for octets in all_bytes(column) for sign in signs) or (column == "").any()

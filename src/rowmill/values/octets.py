@@ -30,7 +30,7 @@ def counting(length: int) -> pl.Series:
 
 
 def places(mask: pl.Series) -> pl.Series:
-    """Where a mask is true. Ten times as fast as `arg_true`."""
+    """Where a mask is true. Several times as fast as `arg_true`."""
     if len(mask) <= _PLACES_AT_ONCE:
         return counting(len(mask)).filter(mask)
     # The same short count, used again and again, stays in the processor's cache.

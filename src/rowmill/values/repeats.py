@@ -11,7 +11,6 @@ Kernel = Callable[[pl.Series], pl.Series]
 
 FEWEST_ROWS = 200_000
 MOST_VALUES_KEPT = 100_000
-# Looking a value up costs about a third of the cheapest work that is worth remembering.
 MOST_NEW_VALUES_A_ROW = 0.5
 _ROWS_TO_JUDGE_BY = 20_000
 

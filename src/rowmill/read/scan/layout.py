@@ -18,6 +18,7 @@ from rowmill.values.cells import slot
 from rowmill.values.csv_text import in_csv
 from rowmill.values.octets import buffer_of, check_utf8, copied
 
+# Beyond this share of the columns, parsing them all is quicker than cutting those out.
 _MOST_OF_COLUMNS_CUT = 0.6
 
 
@@ -52,11 +53,8 @@ class Layout(NamedTuple):
         heights = [block.records] if len(text.ends) == 1 else self._heights(block, text.ends)
         if cuts and (cells := self._cells(block, wanted)):
             columns = cells.columns(wanted.columns)
-            return Parsed(
-                columns if wanted.briefly else list(map(copied, columns)),
-                list(map(cells.stretch, wanted.stretches)),
-                heights,
-            )
+            columns = columns if wanted.briefly else list(map(copied, columns))
+            return Parsed(columns, list(map(cells.stretch, wanted.stretches)), heights)
         frame = self._parse(block)
         stretches = [self._as_csv(frame, stretch) for stretch in wanted.stretches]
         return Parsed([frame[slot(at)] for at in wanted.columns], stretches, heights)

@@ -1,6 +1,8 @@
 """Runs of records in files, read as blocks that start and end between records."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from io import BufferedReader, BytesIO
 from typing import BinaryIO, NamedTuple
 
 import polars as pl
@@ -9,13 +11,14 @@ from rowmill.errors import DataError
 from rowmill.read import content as contents
 from rowmill.read import limits
 from rowmill.read.content import Content
+from rowmill.read.faults import explained
 from rowmill.read.scan.block import LF
-from rowmill.read.source import Reread
+from rowmill.read.source import Input, Reread
 from rowmill.values.octets import octets_of
 
 # Each block has a fixed cost in Python, but a short scan needs several to keep the cores busy.
 _BLOCKS_A_SCAN = 24
-_LARGEST_BLOCK = 8
+_LARGEST_BLOCK = 8  # times BLOCK_BYTES
 
 
 class Span(NamedTuple):
@@ -25,6 +28,12 @@ class Span(NamedTuple):
     dropped: Sequence[int] = ()  # the records in it that are not data
     watched: Sequence[int] = ()  # the columns that `on_rows` is shown
     on_rows: Callable[[pl.DataFrame], None] | None = None
+    input: Input | None = None  # to name in errors
+
+    @contextmanager
+    def open(self) -> Iterator[BytesIO | BufferedReader]:
+        with explained(self.input) if self.input else nullcontext(), self.content.open() as file:
+            yield file
 
 
 class Text(NamedTuple):
@@ -63,7 +72,7 @@ def _joined(spans: dict[int, Span]) -> Text:
     buffer, ends = bytearray(b"\n") * (1 + sum(len(span.offsets) + 1 for span in spans.values())), [0]
     for span in spans.values():
         start, stop = ends[-1] + 1, ends[-1] + 1 + len(span.offsets)
-        with span.content.open() as file:
+        with span.open() as file:
             file.seek(span.offsets.start)
             _check_read(file.readinto(memoryview(buffer)[start:stop]), span.offsets)
         ends.append(stop - (buffer[stop - 1] == LF))
@@ -72,7 +81,7 @@ def _joined(spans: dict[int, Span]) -> Text:
 
 def _parts(span: Span, usual: int, quote: bytes, surveyed: bool) -> Iterator[pl.Series]:
     left, size = span.offsets, usual
-    with span.content.open() as file:
+    with span.open() as file:
         while left:
             part = left[:size]
             # After the first part, the line end in front is the file's own, which saves a copy.
@@ -94,7 +103,7 @@ def _read(file: BinaryIO, offsets: range) -> bytes:
 
 def _check_read(count: int, offsets: range) -> None:
     if count < len(offsets):
-        raise DataError("A file became shorter while it was being read.", "Run again once it is saved.")
+        raise DataError("The file became shorter while it was being read.", "Run again once it is saved.")
 
 
 def _ended(text: bytes) -> bytes:

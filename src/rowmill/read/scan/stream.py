@@ -1,4 +1,4 @@
-"""Spans with one layout as a lazy frame. Threads read blocks ahead, and only the columns that the plan uses."""
+"""Spans with one layout as a lazy frame. It gives only the columns that the plan uses."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -24,6 +24,7 @@ _R = TypeVar("_R")
 _MOST_THREADS = 6
 _SPARE_BLOCKS = 2
 _SAMPLE_BYTES = 1 << 16
+# Spare slots, in which `engine.carry` can have stretches of columns come as their CSV text.
 RIDERS = ("rider0", "rider1", "rider2", "rider3")
 
 
@@ -85,10 +86,8 @@ class TextScan:
 
         texts = texts_of(spans, layout.dialect.quote, surveyed=layout.surveyed, size=size)
         for numbers, parsed in map(read, texts) if size else _ahead(read, texts):
-            origin, cells = (
-                _origins(origins, numbers, parsed.heights),
-                dict(zip(wanted.columns, parsed.columns, strict=True)),
-            )
+            origin = _origins(origins, numbers, parsed.heights)
+            cells = dict(zip(wanted.columns, parsed.columns, strict=True))
             columns = {name: cells[position] for name, position in positions.items()}
             columns |= dict(zip(riders, parsed.stretches, strict=True)) | {ORIGIN: origin}
             columns |= {name: pl.Series(dtype=pl.String).clear(len(origin)) for name in asked - set(columns)}
