@@ -7,7 +7,7 @@ import polars as pl
 
 import rowmill
 from benchmarks import markdown
-from benchmarks.data import Dataset
+from benchmarks.data import Dataset, make_room
 from benchmarks.jobs import JOBS, Job
 from benchmarks.options import Options
 from benchmarks.peers import with_polars as by_hand
