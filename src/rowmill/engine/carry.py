@@ -20,10 +20,12 @@ LEAST_SHARE_SAVED = 0.3
 
 def carried(table: Table, cells: list[pl.Expr], delimiter: str) -> Carried | None:
     """`cells` are the output's columns. None if they must be written in the usual way."""
-    if not table.scans or not all(scan.can_carry(delimiter) for scan in table.scans):
+    if not table.scans:
         return None
     longest = sorted(_untouched(table, cells), key=lambda stretch: -len(stretch[1]))[: len(RIDERS)]
     if sum(len(columns) - 1 for _, columns in longest) < max(1, LEAST_SHARE_SAVED * len(cells)):
+        return None
+    if not all(scan.can_carry(delimiter) for scan in table.scans):
         return None
     riders = dict(zip(RIDERS, (columns for _, columns in longest), strict=False))
     for scan in table.scans:

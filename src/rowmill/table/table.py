@@ -14,7 +14,7 @@ from rowmill.table.run import Run
 from rowmill.table.value import EMPTY, Value, choose
 from rowmill.values import repeats
 from rowmill.values.cells import ORIGIN, CellFault, blank_to_null, slot
-from rowmill.values.repeats import Kernel, OncePerValue
+from rowmill.values.repeats import Kernel
 
 Watcher = Callable[[pl.DataFrame], None]
 
@@ -243,14 +243,14 @@ class Table:
 
     def remembering(self, kernel: Kernel) -> Kernel:
         """For a function of text whose result for a cell depends on that cell alone."""
-        return OncePerValue(kernel) if self._may_repeat_values else kernel
+        return repeats.OncePerValue(kernel) if self._may_repeat_values else kernel
 
     def derive(self, text: pl.Expr, work: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
         """`work(text)`, for work that is too costly to repeat for equal cells."""
         if not self._may_repeat_values:
             return self.let(work(text))
         result = work(pl.first())
-        kernel = OncePerValue(lambda cells: cells.to_frame().select(result).to_series())
+        kernel = self.remembering(lambda cells: cells.to_frame().select(result).to_series())
         dtype = pl.LazyFrame(schema={"text": pl.String}).select(result).collect_schema().dtypes()[0]
         return self.let(text.map_batches(kernel, dtype, is_elementwise=True))
 
