@@ -38,7 +38,8 @@ def main(arguments: list[str]) -> int:
         return subprocess.run(command, cwd=ROOT / "examples" / "quickstart").returncode
     if arguments[:1] == ["test"]:
         install(".[dev]")
-        command = [str(PROGRAMS / "python"), "-m", "pytest", "-q", "-n", "auto", "--dist", "loadfile", *arguments[1:]]
+        workers = ["-n", "auto", "--dist", "loadfile", "--max-worker-restart", "0"]
+        command = [str(PROGRAMS / "python"), "-m", "pytest", "-q", *workers, *arguments[1:]]
         return subprocess.run(command, cwd=ROOT).returncode
     sys.exit(__doc__)
 
