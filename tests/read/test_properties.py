@@ -1,4 +1,5 @@
 import csv
+from contextlib import nullcontext
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -57,10 +58,10 @@ def savings(draw):
         if encoding == "xlsx":
             return read(workbook({"Data": rows}), "in.xlsx")
         data = as_csv(padded(rows) if pads else rows, **dialect).encode(encoding)
-        if not large:
-            return read(data)
-        with as_if_large():
-            return read(data)
+        # A few made-up words are too little to tell Windows encodings apart.
+        options = {"encoding": encoding} if encoding == "cp1252" else {}
+        with as_if_large() if large else nullcontext():
+            return read(data, **options)
 
     return save_and_read
 
@@ -68,7 +69,9 @@ def savings(draw):
 @st.composite
 def reports(draw):
     header = [*draw(st.lists(st.sampled_from(NAMES), min_size=1, max_size=3, unique=True)), "Clicks", "Spend"]
-    extra = st.lists(texts | st.just(""), min_size=len(header) - 3, max_size=len(header) - 3)
+    # Beside a repeat of the row above, "Total" alone would be that row's total.
+    words = texts.filter(lambda text: text.strip(" \t\n:") != "Total")
+    extra = st.lists(words | st.just(""), min_size=len(header) - 3, max_size=len(header) - 3)
     drawn = draw(st.lists(st.tuples(names, extra, figures, figures), min_size=2, max_size=30))
     rows = [[name, *more, str(clicks), f"{cents / 100:.2f}"] for name, more, clicks, cents in drawn]
     sums = [str(sum(row[2] for row in drawn)), f"{sum(row[3] for row in drawn) / 100:.2f}"]

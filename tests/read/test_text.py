@@ -1,5 +1,7 @@
 """Dialects, encodings and quotes, and that a fault gets the same treatment wherever in a file it is."""
 
+import csv
+
 import pytest
 from read.reader import as_csv, as_if_large, read
 
@@ -114,6 +116,15 @@ def test_spellings(text, rows):
 def test_one_column_stays_one_column(cells):
     found = read("\n".join(cells) + "\n")
     assert [found.names, *found.rows] == [[cell] for cell in cells]
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+@pytest.mark.parametrize("rows", [[], [["two\nlines", ";", "1", "0.01"], ["one", ";", "2", "0.02"]]])
+def test_a_delimiter_that_cuts_through_quoted_cells_is_not_chosen(delimiter, rows):
+    table = [["Campaign", "Cost, net", "Clicks", "Spend"][: 4 if rows else 2], *rows]
+    title = [["March 1, 2026 - March 31, 2026"]] if rows else []
+    found = read(as_csv([*title, *table], delimiter=delimiter, quoting=csv.QUOTE_ALL))
+    assert [found.names, *found.rows] == table
 
 
 def test_settings_override_guesses():

@@ -133,7 +133,13 @@ def _fit(head: Head) -> tuple[bool, int, int, int, bool, int]:
     fitting = [row for row in rows if len(row.cells) > 1 and row.extent <= width]
     exact = sum(len(row.cells) == width for row in fitting)
     figures = sum(len(row.cell(at)) for row in fitting[:5] for at in row.filled if row.kind(at) is not Kind.TEXT)
-    return convincing, len(fitting) - 2 * _hides_header(head), exact, figures, not head.dialect.skip_spaces, width
+    explained = len(fitting) - 2 * _hides_header(head) - 3 * _cuts_through_quotes(header)
+    return convincing, explained, exact, figures, not head.dialect.skip_spaces, width
+
+
+def _cuts_through_quotes(header: Row) -> bool:
+    """Whether a name holds what another delimiter would read as the edge of a quoted cell."""
+    return any(f'"{sign}' in name or f'{sign}"' in name for name in header.cells for sign in DELIMITERS)
 
 
 def _hides_header(head: Head) -> bool:
