@@ -149,6 +149,7 @@ def test_values_and_examples_make_steps(start, folder):
     ui.press("Control+z")
     expect(ui.caption).to_contain_text("4 rows")
     ui.from_menu("Team", "Sort")
+    expect(ui.caption).to_contain_text("After step 1")
     ui.header("Team").locator("button").first.click()
     ui.button("1 empty").click()
     ui.page.get_by_role("menuitem", name="Drop these rows").click()

@@ -85,8 +85,10 @@ def check_utf8(octets: pl.Series) -> None:
     _between(octets, pl.Series([0, len(octets)], dtype=pl.UInt32), _BINARY).cast(pl.String)
 
 
-def texts_between(octets: pl.Series, offsets: pl.Series) -> pl.Series:
+def texts_between(octets: pl.Series, offsets: pl.Series, *, empty_as_null: bool = False) -> pl.Series:
     """The text from each offset to the next. The octets must be UTF-8, and the offsets in order, between characters."""
+    if empty_as_null and not (filled := offsets.slice(1) != offsets.slice(0, len(offsets) - 1)).all():
+        return _between(octets, offsets, _TEXT, _bits_of(filled))
     return _between(octets, offsets, _TEXT)
 
 
@@ -95,8 +97,9 @@ def copied(text: pl.Series) -> pl.Series:
     return text + ""
 
 
-def _between(octets: pl.Series, offsets: pl.Series, kind: object) -> pl.Series:
-    return pl.Series(arrow.c_array_from_buffers(kind, len(offsets) - 1, [None, buffer_of(offsets), buffer_of(octets)]))
+def _between(octets: pl.Series, offsets: pl.Series, kind: object, filled: bytes | None = None) -> pl.Series:
+    buffers = [filled, buffer_of(offsets), buffer_of(octets)]
+    return pl.Series(arrow.c_array_from_buffers(kind, len(offsets) - 1, buffers))
 
 
 def buffer_of(integers: pl.Series) -> memoryview:

@@ -1,7 +1,5 @@
 """Some whole records of CSV, and where their quotes and separators are."""
 
-from functools import cached_property
-
 import polars as pl
 
 from rowmill.read.quoting import Dialect
@@ -15,7 +13,8 @@ class Block:
     """The text starts with the line end before its first record, and ends with that of its last.
 
     One pass over it finds its marks: separators, quotes and white space, and any other signs that come cheaply with
-    them. The rest is worked out from those, as masks with a bit for each mark.
+    them. The rest is worked out from those, as masks with a bit for each mark. Nothing is a `cached_property`, whose
+    lock in Python 3.11 would make the reading threads take turns.
     """
 
     def __init__(self, octets: pl.Series, dialect: Dialect, *, with_cells: bool = True) -> None:
@@ -32,30 +31,21 @@ class Block:
         self._ends_cell = self._is_separator & ~self._is_quoted
         self._ends_record = is_line_end & self._ends_cell
         self.records = int(self._ends_record.sum()) - 1
+        # The places of the opening and of the closing quotes. To this, `"a""b"` is two pairs that touch.
+        opens = self._is_quote & self._is_quoted
+        self._opening, self._closing = self._places.filter(opens), self._places.filter(self._is_quote ^ opens)
+        self._before, self._after = octets[self._opening - 1], octets[self._closing + 1]
 
-    @cached_property
     def separators(self) -> pl.Series:
         """The places of the delimiters and line ends that are outside quotes."""
         return self._places.filter(self._ends_cell)
 
-    @cached_property
     def record_ends(self) -> pl.Series:
         return self._places.filter(self._ends_record)
 
-    @cached_property
-    def _pairs(self) -> tuple[pl.Series, pl.Series]:
-        """The places of the opening and of the closing quotes. To this, `"a""b"` is two pairs that touch."""
-        opens = self._is_quote & self._is_quoted
-        return self._places.filter(opens), self._places.filter(self._is_quote ^ opens)
-
-    @cached_property
-    def _around_pairs(self) -> tuple[pl.Series, pl.Series]:
-        return self.octets[self._pairs[0] - 1], self.octets[self._pairs[1] + 1]
-
-    @cached_property
     def cells_with_doubled_quotes(self) -> pl.Series:
         """Cells count from 0 through the whole block. One comes as often as it has them."""
-        if not self.has_quotes or not (is_doubled := self._around_pairs[1] == self.quote).any():
+        if not (is_doubled := self._after == self.quote).any():
             return counting(0)
         closes = self._is_quote & ~self._is_quoted
         among_cell_ends = places(closes.filter(closes | self._ends_cell))
@@ -63,7 +53,7 @@ class Block:
 
     @property
     def may_have_empty_quotes(self) -> bool:
-        return self.has_quotes and (self._pairs[0] + 1 == self._pairs[1]).any()
+        return self.has_quotes and (self._opening + 1 == self._closing).any()
 
     def has_lone_returns(self, *, quoted: bool) -> bool:
         if not self.has_returns:
@@ -77,8 +67,7 @@ class Block:
             return False
         if not self.has_quotes:
             return True
-        before, after = self._around_pairs
-        return (self._borders(before) & (self._borders(after) | (after == CR))).all()
+        return (self._borders(self._before) & (self._borders(self._after) | (self._after == CR))).all()
 
     def _borders(self, octets: pl.Series) -> pl.Series:
         return (octets == self.delimiter) | (octets == LF) | (octets == self.quote)
@@ -90,7 +79,7 @@ class Block:
 
     def may_have_blank_records(self) -> bool:
         """A blank record is all marks."""
-        others_before = self.record_ends - places(self._ends_record)
+        others_before = self.record_ends() - places(self._ends_record)
         return (others_before.slice(1) == others_before.slice(0, self.records)).any()
 
     def without_needless_quotes(self) -> "Block":
@@ -99,11 +88,10 @@ class Block:
             return self
         matters = self._is_separator | self._is_quote
         is_quote, opens = self._is_quote.filter(matters), (self._is_quote & self._is_quoted).filter(matters)
-        before, after = self._around_pairs
         holds_none = is_quote.slice(1).filter(opens.slice(0, len(opens) - 1))
-        if not (needless := holds_none & (before != self.quote) & (after != self.quote)).any():
+        if not (needless := holds_none & (self._before != self.quote) & (self._after != self.quote)).any():
             return self
-        dropped = pl.concat([quotes.filter(needless) for quotes in self._pairs])
+        dropped = pl.concat([quotes.filter(needless) for quotes in (self._opening, self._closing)])
         return Block(self.octets.filter(all_but(len(self.octets), dropped)), self.dialect)
 
 

@@ -1,7 +1,7 @@
 """Taking columns, or stretches of them, out of a block whose records all have the same number of cells."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import polars as pl
 
@@ -14,6 +14,7 @@ class Cells:
 
     def __init__(self, block: Block, width: int) -> None:
         self.block, self.width, self.height = block, width, block.records
+        self._separators = block.separators()
 
     def stretch(self, positions: range) -> pl.Series:
         """The CSV text of some neighbouring columns."""
@@ -27,27 +28,23 @@ class Cells:
         offsets, is_end, inwards = self._offsets(
             tuple(edge for position in positions for edge in (position, position + 1))
         )
-        if block.has_quotes and (at_quote := block.octets[offsets - is_end] == block.quote).any():
+        quoted = block.has_quotes and (at_quote := block.octets[offsets - is_end] == block.quote).any()
+        if quoted:
             moved = at_quote.cast(pl.UInt32)
             offsets = offsets + moved * inwards
-        texts = texts_between(block.octets, offsets)
-        if (is_empty := texts == "").any():
-            texts = texts.set(is_empty, None)
+        texts = texts_between(block.octets, offsets, empty_as_null=True)
         rows = counting(self.height) * (2 * len(positions))
-        return [self._undoubled(texts[rows + 2 * at], position) for at, position in enumerate(positions)]
+        columns = {position: texts[rows + 2 * at] for at, position in enumerate(positions)}
+        if quoted:
+            self._undouble(columns)
+        return list(columns.values())
 
-    @cached_property
-    def _doubled(self) -> tuple[pl.Series, set[int]]:
-        positions = self.block.cells_with_doubled_quotes % self.width
-        return positions, set(positions.to_list())
-
-    def _undoubled(self, cells: pl.Series, position: int) -> pl.Series:
-        positions, distinct = self._doubled
-        if position not in distinct:
-            return cells
-        quote = self.block.dialect.quote
-        rows = self.block.cells_with_doubled_quotes.filter(positions == position) // self.width
-        return cells.scatter(rows, cells[rows].str.replace_all(2 * quote, quote, literal=True))
+    def _undouble(self, columns: dict[int, pl.Series]) -> None:
+        cells = self.block.cells_with_doubled_quotes()
+        positions, quote = cells % self.width, self.block.dialect.quote
+        for position in columns.keys() & positions.to_list():
+            column, rows = columns[position], cells.filter(positions == position) // self.width
+            column.scatter(rows, column[rows].str.replace_all(2 * quote, quote, literal=True))
 
     def _offsets(self, edges: tuple[int, ...]) -> tuple[pl.Series, ...]:
         """Row by row, where the text between each two edges starts and ends; and the last two of `_patterns`."""
@@ -55,7 +52,7 @@ class Cells:
         wanted, is_start, *others = (
             pattern.slice(0, count) for pattern in _patterns(self.width, edges, 1 << self.height.bit_length())
         )
-        offsets = block.separators[wanted] + is_start
+        offsets = self._separators[wanted] + is_start
         if edges[-1] == self.width and block.has_returns:
             offsets -= (block.octets[offsets - 1] == CR).cast(pl.UInt32)
         return offsets, *others
@@ -63,7 +60,7 @@ class Cells:
     def holds(self, position: int, text: str) -> bool:
         """The cells are read only if one starts like the text, with or without a quote in front."""
         block, first = self.block, text.encode()[0]
-        starts = every(block.separators, self.width, position).slice(0, self.height) + 1
+        starts = every(self._separators, self.width, position).slice(0, self.height) + 1
         first_bytes = block.octets[starts]
         likely = (first_bytes == first).any() or (
             block.octets[starts.filter(first_bytes == block.quote) + 1] == first

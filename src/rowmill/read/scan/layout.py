@@ -67,7 +67,7 @@ class Layout(NamedTuple):
         return cells if self.surveyed or not self._may_be_odd(cells) else None
 
     def _heights(self, block: Block, ends: list[int]) -> list[int]:
-        record_ends = block.record_ends
+        record_ends = block.record_ends()
         records = record_ends.search_sorted(pl.Series(ends, dtype=pl.UInt32))
         if record_ends[records].to_list() != ends:
             raise Reread  # a quote that one file opens and another closes
