@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from itertools import chain, islice
+from itertools import groupby, islice
 from math import isfinite
 from typing import Any
 
@@ -14,42 +14,53 @@ from rowmill.values.cells import slot
 # Spreadsheets show 15 digits, which hides what binary fractions add: 0.1 + 0.2 is 0.3.
 SHOWN_DIGITS = 15
 _EXACT_WHOLE = 2**53
-_FIRST_BATCH, _BATCH = 50, 10_000
+_FIRST_BATCH, _LEAST_BATCH = 50, 500
+_CELLS_A_BATCH = 20_000  # so few that they stay in the processor's cache
 
 
 def as_frames(rows: Iterator[list[Any]], width: int) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The cells as text, and which of them were numbers. A batch whose column has one type is converted at once."""
-    texts: list[list[pl.Series]] = [[] for _ in range(width)]
-    numbers: list[list[pl.Series]] = [[] for _ in range(width)]
+    """The cells as text, and which of them were numbers."""
+    columns: list[list[pl.Series]] = [[] for _ in range(width)]
     size = _FIRST_BATCH
     for first in rows:
         # One flat list, since thousands of rows kept as lists would busy the garbage collector.
-        batch = list(chain(first, chain.from_iterable(islice(rows, size - 1))))
-        for position in range(width):
-            text, number = _column(batch[len(first) - width + position :: len(first)])
-            texts[position].append(text)
-            numbers[position].append(number)
-        size = _BATCH
-    cells, true_numbers = (
-        pl.DataFrame({slot(position): pl.concat(parts, rechunk=True) for position, parts in enumerate(columns)})
-        for columns in (texts, numbers)
-    )
+        batch = list(first)
+        for row in islice(rows, size - 1):
+            batch += row
+        for position, parts in enumerate(columns):
+            parts.append(_typed(batch[len(first) - width + position :: len(first)]))
+        size = max(_LEAST_BATCH, _CELLS_A_BATCH // width)
+    texts, numbers = zip(*map(_column, columns), strict=True)
+    names = list(map(slot, range(width)))
+    cells, true_numbers = (pl.DataFrame(dict(zip(names, own, strict=True))) for own in (texts, numbers))
     return cells.select(pl.all().replace("", None)), true_numbers
 
 
-def _column(values: Sequence[Any]) -> tuple[pl.Series, pl.Series]:
+def _typed(values: Sequence[Any]) -> pl.Series:
+    """In their own type if they share one, since that is converted at once. Else text, and whether it is a number."""
     types = set(map(type, values)) - {type(None)}
-    if types == {float}:
-        floats = pl.Series(values, dtype=pl.Float64)
-        return _float_text(floats), floats.is_not_null()
     if types <= {str}:
-        text = pl.Series(values, dtype=pl.String)
-    elif types == {date}:
-        text = pl.Series(values, dtype=pl.Date).cast(pl.String)
-    else:
-        text = pl.Series([cell_text(value) for value in values], dtype=pl.String)
-        return text, pl.Series([type(value) in (int, float) for value in values])
-    return text, text.is_null() & False
+        return pl.Series(values, dtype=pl.String)
+    if types == {float}:
+        return pl.Series(values, dtype=pl.Float64)
+    if types == {date}:
+        return pl.Series(values, dtype=pl.Date)
+    text = pl.Series(list(map(cell_text, values)), dtype=pl.String)
+    return pl.DataFrame({"text": text, "number": [type(value) in (int, float) for value in values]}).to_struct()
+
+
+def _column(parts: list[pl.Series]) -> tuple[pl.Series, pl.Series]:
+    runs = (pl.concat(list(run), rechunk=True) for _, run in groupby(parts, key=lambda part: part.dtype))
+    texts, numbers = zip(*map(_as_text, runs), strict=True)
+    return pl.concat(texts, rechunk=True), pl.concat(numbers, rechunk=True)
+
+
+def _as_text(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    if cells.dtype == pl.Struct:
+        return cells.struct["text"], cells.struct["number"]
+    if cells.dtype == pl.Float64:
+        return _float_text(cells), cells.is_not_null()
+    return cells.cast(pl.String), cells.is_null() & False
 
 
 def _float_text(floats: pl.Series) -> pl.Series:
