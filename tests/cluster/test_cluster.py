@@ -5,6 +5,7 @@ import signal
 from dataclasses import replace
 from pathlib import Path
 
+import dask
 import polars as pl
 import pytest
 from distributed import Client, LocalCluster
@@ -62,6 +63,8 @@ RECIPES = {
 def client():
     quiet = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}, "silence_logs": 50}
     with (
+        # Dask gives up on a worker for good if it is absent this long after a death, even because of a later one.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
         LocalCluster(host="127.0.0.1", n_workers=2, threads_per_worker=1, **quiet) as cluster,
         Client(cluster) as client,
     ):
@@ -151,7 +154,7 @@ def kill_one_worker_once(client):
 
 @pytest.mark.parametrize("name", ["row by row", "aggregate"])
 def test_a_worker_that_is_killed_halfway(name, client, home, tmp_path):
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     recipe, (progress, victims) = recipe_of(RECIPES[name], home), kill_one_worker_once(client)
     assert outcome(recipe, home / "in", tmp_path, cluster=client, progress=progress) == outcome(
         recipe, home / "in", tmp_path
@@ -179,7 +182,7 @@ def test_the_example_jobs(job, killing, client, tmp_path, monkeypatch):
 
     local, victims = written("local"), []
     if killing:
-        client.wait_for_workers(2)
+        client.wait_for_workers(2, timeout=120)
         marker = tmp_path / "killed"
         monkeypatch.setattr(client_side, "run_task", dying_once(marker))
         victims.append(marker)
