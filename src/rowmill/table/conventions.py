@@ -21,6 +21,8 @@ from rowmill.values import dates, numbers
 from rowmill.values.cells import COLUMN_TAG, TAGS_PER_INPUT, as_text, slot
 
 REJECT_COLUMNS = ("_file", "_line", "_step", "_reason")
+_FIRST_ROWS = 100
+_FEWEST_CELLS_IN_TWO_LOOKS = 2000
 
 
 class Convention(NamedTuple):
@@ -90,7 +92,7 @@ class Reader:
         if high // COLUMN_TAG != strands[0]:
             strands = (origin // COLUMN_TAG).unique().to_list()
         unset = [strand for strand in strands if self._fixed(strand) is None]
-        self._observe(text, origin, [strand for strand in unset if not self._proven_by(strand, low)], low)
+        self._look_for_proof(text, origin, [strand for strand in unset if not self._proven_by(strand, low)], low)
         choices = {strand: self._choice(strand) for strand in strands}
         first, *second = dict.fromkeys([choice for choice in choices.values() if choice] or convention.choices[:1])
         parsed = convention.parse(text, first) if convention.is_quick(text, first) else self._remembered[first](text)
@@ -100,7 +102,7 @@ class Reader:
         read = convention.comparable(parsed)
         if read.null_count() > text.null_count():
             unread = read.is_null() & text.is_not_null()
-            self._observe(text.filter(unread), origin.filter(unread), unset, low)
+            self._observe(text.filter(unread), origin.filter(unread), dict.fromkeys(unset, low))
         return parsed
 
     def _position(self, strand: int) -> int | None:
@@ -134,11 +136,23 @@ class Reader:
             evidence.assumed = _from_file(source, evidence, whole_file=False) or likely
         return evidence.assumed
 
-    def _observe(self, text: pl.Series, origin: pl.Series, strands: list[int], low: int) -> None:
-        if not strands:
+    def _look_for_proof(self, text: pl.Series, origin: pl.Series, strands: list[int], low: int) -> None:
+        """A file's first rows usually settle it, which spares reading the others in both ways."""
+        lows = dict.fromkeys(strands, low)
+        if strands and len(text) > _FEWEST_CELLS_IN_TWO_LOOKS and (early := origin % COLUMN_TAG < _FIRST_ROWS).any():
+            self._observe(text.filter(early), origin.filter(early), lows)
+            later = {strand: max(low, strand * COLUMN_TAG + _FIRST_ROWS) for strand in strands}
+            lows = {strand: start for strand, start in later.items() if not self._proven_by(strand, start)}
+        self._observe(text, origin, lows)
+
+    def _observe(self, text: pl.Series, origin: pl.Series, lows: dict[int, int]) -> None:
+        """`lows` has the strands to look at, each with an origin before which there is nothing new."""
+        if not lows:
             return
-        known = [self.ledger.evidence.get((self.site, strand)) for strand in strands]
-        if self.convention.proves_nothing and all(seen and seen.doubt and seen.doubt.origin < low for seen in known):
+        strands = list(lows)
+        known = [(self.ledger.evidence.get((self.site, strand)), low) for strand, low in lows.items()]
+        in_doubt = all(seen and seen.doubt and seen.doubt.origin < low for seen, low in known)
+        if self.convention.proves_nothing and in_doubt:
             matters = ~text.str.contains(self.convention.proves_nothing)
         else:
             matters = self.convention.matters(text)

@@ -17,7 +17,7 @@ from rowmill.read.source import Input, Reread
 from rowmill.values.octets import octets_of
 
 # Each block has a fixed cost in Python, but a short scan needs several to keep the cores busy.
-_BLOCKS_A_SCAN = 24
+_BLOCKS_A_THREAD = 4
 _LARGEST_BLOCK = 8  # times BLOCK_BYTES
 
 
@@ -45,9 +45,10 @@ class Text(NamedTuple):
 
 
 def texts_of(spans: Sequence[Span], quote: str, *, surveyed: bool, size: int | None = None) -> Iterator[Text]:
-    even = sum(len(span.offsets) for span in spans) // _BLOCKS_A_SCAN
+    threads = pl.thread_pool_size()
+    even = sum(len(span.offsets) for span in spans) // (_BLOCKS_A_THREAD * threads)
     # Polars holds a few blocks for each of its threads.
-    largest = _LARGEST_BLOCK * contents.BLOCK_BYTES // (1 if pl.thread_pool_size() <= 2 else 2)
+    largest = _LARGEST_BLOCK * contents.BLOCK_BYTES // (1 if threads <= 2 else 2)
     size = size or max(contents.BLOCK_BYTES, min(even, largest))
     small: dict[int, Span] = {}
     held = 0
