@@ -22,7 +22,7 @@ from rowmill.table.run import Lessons, Rules, Run
 from rowmill.table.stacking import stack
 from rowmill.table.table import Table
 from rowmill.table.value import constant
-from rowmill.values.cells import ORIGIN, PLAN_FLAGS
+from rowmill.values.cells import ORIGIN, PLAN_FLAGS, slot
 from rowmill.write.failures import running
 from rowmill.write.outputs import Outputs
 from rowmill.write.result import Scratch
@@ -214,7 +214,11 @@ class Planner(Run):
 
     def rows_as_read(self, number: int, origins: pl.Series) -> pl.LazyFrame:
         source = self.sources[number]
-        rows = source.sample.lazy() if source.complete or origins.is_empty() else source.scan()
+        if origins.is_empty():
+            return pl.LazyFrame(
+                schema={slot(at): dtype for at, dtype in enumerate(source.dtypes)} | {ORIGIN: pl.UInt64}
+            )
+        rows = source.sample.lazy() if source.complete else source.scan()
         return rows.filter(pl.col(ORIGIN).is_in(origins.implode()))
 
     def prepare(self, batch: Batch, top: Scope) -> Table:

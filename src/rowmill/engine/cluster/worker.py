@@ -123,7 +123,7 @@ class _SharePlanner(Planner):
         at_fault = [fault.cell.origin] if fault and fault.cell.origin // RECORDS_PER_INPUT == number else []
         records = sorted({origin % RECORDS_PER_INPUT for origin in [*origins, *at_fault]})
         lines = dict(zip(records, source.lines(records), strict=True)) if records else {}
-        rejected = self.rows_as_read(number, origins).collect() if len(origins) else source.sample.clear()
+        rejected = self.rows_as_read(number, origins).collect()
         return FileReport(source.reading(), source.counts_lines, source.added, recoveries, lines, rejected)
 
     def _uncounted(self, number: int, input: Input, batch: Batch, scope: Scope) -> FileTable:
