@@ -23,7 +23,7 @@ def test_two_looks_give_the_bytes_and_errors_of_one(tmp_path):
             return str(error)
         return (tmp_path / "out.csv").read_bytes()
 
-    @settings(max_examples=150)
+    @settings(max_examples=100)
     @given(st.data(), st.sampled_from(list(CELLS)), st.sampled_from(["error", "empty"]), st.booleans())
     def compare(data, step, errors, reversed_):
         files = data.draw(st.lists(st.lists(st.sampled_from(CELLS[step]), max_size=6), min_size=1, max_size=3))

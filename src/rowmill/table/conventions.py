@@ -128,8 +128,9 @@ class Reader:
         evidence = self.ledger.evidence.get((self.site, strand))
         if self.fixed[strand] or evidence is None:
             return self.fixed[strand]
-        if evidence.proofs:
-            return next(iter(evidence.proofs))
+        if proofs := evidence.proofs.copy():
+            # The earliest, whatever order batches come in. Every proof of the other is then unread, and so is seen.
+            return min(proofs, key=proofs.__getitem__)
         if evidence.assumed is None:
             source = self.run.sources[strand // TAGS_PER_INPUT]
             likely = self.convention.choices[source.comma_separated == (self.convention is DAYFIRST)]
