@@ -20,10 +20,11 @@ _JOBS = {
     "creatives": Job("creatives", "Unnest, then sum", "creatives"),
     "channels": Job("channels", "Classify, filter, sum", "channels"),
     "patterns": Job("patterns", "Capture and replace", "patterns"),
+    "lookbehind": Job("lookbehind", "Capture with a lookbehind", "lookbehind"),
     **JOBS,
 }
 JOB_NAMES = tuple(_JOBS)
-_USUAL = ("rollup", "months", "creatives", "channels", "patterns", "split", "unnest", "spellings", "lookup")
+_USUAL = (*(name for name in _JOBS if name not in JOBS), "rollup", "split", "unnest", "spellings", "lookup")
 _ALL_ON = "on"
 
 
