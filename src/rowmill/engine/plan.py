@@ -22,7 +22,7 @@ from rowmill.table.run import Lessons, Rules, Run
 from rowmill.table.stacking import stack
 from rowmill.table.table import Table
 from rowmill.table.value import constant
-from rowmill.values.cells import ORIGIN, PLAN_FLAGS, slot
+from rowmill.values.cells import ORIGIN, PLAN_FLAGS, row_schema
 from rowmill.write.failures import running
 from rowmill.write.outputs import Outputs
 from rowmill.write.result import Scratch
@@ -215,9 +215,7 @@ class Planner(Run):
     def rows_as_read(self, number: int, origins: pl.Series) -> pl.LazyFrame:
         source = self.sources[number]
         if origins.is_empty():
-            return pl.LazyFrame(
-                schema={slot(at): dtype for at, dtype in enumerate(source.dtypes)} | {ORIGIN: pl.UInt64}
-            )
+            return pl.LazyFrame(schema=row_schema(source.dtypes))
         rows = source.sample.lazy() if source.complete else source.scan()
         return rows.filter(pl.col(ORIGIN).is_in(origins.implode()))
 

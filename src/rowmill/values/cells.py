@@ -1,5 +1,7 @@
 """How cells are held in a frame, and how any cell is written as text."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 PLACES = 18
@@ -27,6 +29,11 @@ class CellFault(Exception):
 def slot(position: int) -> str:
     """The frame's name for a column. Users' names stay out of Polars, which reads `*` and `^a$` as patterns."""
     return f"c{position}"
+
+
+def row_schema(dtypes: Iterable[pl.DataType]) -> dict[str, pl.DataType]:
+    """That of an input's rows: a slot for each column, and ORIGIN."""
+    return {slot(at): dtype for at, dtype in enumerate(dtypes)} | {ORIGIN: pl.UInt64()}
 
 
 def blank_to_null(text: pl.Expr) -> pl.Expr:

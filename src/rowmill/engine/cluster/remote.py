@@ -10,7 +10,7 @@ from rowmill.engine.cluster.shares import FileReport, Layout
 from rowmill.engine.files import FileTable
 from rowmill.engine.inputs import Batch, Inputs
 from rowmill.read.source import Input, OnRows, Reading, Source
-from rowmill.values.cells import ORIGIN, slot
+from rowmill.values.cells import row_schema
 
 
 class RemoteSource(Source):
@@ -24,7 +24,7 @@ class RemoteSource(Source):
         self._inputs, self._batch, self._layout = inputs, batch, layout
 
     def without_rows(self) -> FileTable:
-        schema = {slot(at): column.dtype for at, column in enumerate(self._layout.columns)} | {ORIGIN: pl.UInt64()}
+        schema = row_schema(column.dtype for column in self._layout.columns)
         return FileTable(self, pl.DataFrame(schema=schema), self._layout.columns, self._layout.counted_by)
 
     def take(self, report: FileReport) -> None:

@@ -13,7 +13,7 @@ from rowmill.read.grid import without
 from rowmill.read.scan.block import Block
 from rowmill.read.scan.layout import Layout, Parsed, Wanted
 from rowmill.read.scan.spans import Span, Text, texts_of
-from rowmill.values.cells import ORIGIN, RECORDS_PER_INPUT, slot
+from rowmill.values.cells import ORIGIN, RECORDS_PER_INPUT, row_schema, slot
 from rowmill.values.csv_text import QUOTE
 from rowmill.values.octets import counting
 
@@ -52,7 +52,7 @@ class TextScan:
 
     def sample(self) -> pl.DataFrame:
         """The rows of the first block, which is the whole of a small file."""
-        schema = {**{slot(at): pl.String() for at in range(len(self.layout.positions))}, ORIGIN: pl.UInt64()}
+        schema = row_schema(pl.String() for _ in self.layout.positions)
         return next(self.frames(list(schema), size=contents.SMALL_BYTES), pl.DataFrame(schema=schema))
 
     def check(self) -> None:
